@@ -1,0 +1,1 @@
+"""What a plugin must provide. Importing these loads neither torch nor numba."""

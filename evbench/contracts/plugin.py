@@ -1,0 +1,52 @@
+"""What the four kinds of plugin share: a frozen dataclass whose fields are its parameters."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, get_type_hints
+
+from evbench import loading
+from evbench.contracts.parameters import convert, describe, spell
+from evbench.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Fields are checked against their annotations; extend `__post_init__` to check more."""
+
+    kind: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        for name in parameter_types(type(self)):
+            object.__setattr__(self, name, parse_parameter(type(self), name, getattr(self, name)))
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in parameter_types(type(self))}
+
+    def weights(self) -> str | None:
+        """Name the pretrained weights in use, with a hash or tag that changes when they do."""
+        return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Only the parameters travel: compiled kernels and networks are made again on arrival.
+        cls = type(self)
+        return _rebuild, (loading.loose_import_string(cls) or cls, self.parameters())
+
+
+def _rebuild(cls: type[Plugin] | str, parameters: dict[str, Any]) -> Plugin:
+    build: type[Plugin] = loading.load(cls) if isinstance(cls, str) else cls
+    return build(**parameters)
+
+
+@cache
+def parameter_types(cls: type[Plugin]) -> dict[str, Any]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
+
+
+def parse_parameter(cls: type[Plugin], name: str, value: Any) -> Any:
+    hint = parameter_types(cls)[name]
+    try:
+        return convert(value, hint)
+    except (ValueError, TypeError):
+        raise UsageError(f"{name}={spell(value)} is not valid: give {describe(hint)}") from None

@@ -1,0 +1,26 @@
+"""Sizes past which evbench refuses an input, before it allocates anything for it."""
+
+from evbench.errors import DataError, LimitError
+
+MAX_SENSOR_SIDE = 8192
+MAX_TENSOR_VALUES = 2**29
+MAX_TRIALS = 100_000
+# Any two timestamps then differ by less than an int64 holds.
+MAX_TIMESTAMP_US = 2**62 - 1
+
+
+def check_sensor(width: int, height: int) -> None:
+    if min(width, height) < 1:
+        raise DataError(f"a sensor of {width}×{height} has no pixels")
+    if max(width, height) > MAX_SENSOR_SIDE:
+        raise LimitError(
+            f"a sensor of {width}×{height} is past the limit of {MAX_SENSOR_SIDE} pixels a side"
+        )
+
+
+def check_tensor(channels: int, height: int, width: int) -> None:
+    if channels * height * width > MAX_TENSOR_VALUES:
+        raise LimitError(
+            f"a tensor of {channels}×{height}×{width} is past the limit of "
+            f"{MAX_TENSOR_VALUES:,} values; use fewer channels or a smaller sensor"
+        )

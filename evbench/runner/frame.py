@@ -1,0 +1,128 @@
+"""From records to the tidy results frame."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+
+import pandas as pd
+
+from evbench.contracts.parameters import spell
+from evbench.contracts.task import OVERALL
+from evbench.runner.record import Record
+from evbench.runner.store import DEFAULT_FOLDER, read_records
+
+COLUMNS = [
+    "task",
+    "dataset",
+    "sequence",
+    "representation",
+    "backbone",
+    "seed",
+    "metric",
+    "value",
+    "unit",
+    "better",
+    "protocol",
+    "settings",
+    "split",
+    "simulated",
+    "subset",
+    "weights",
+    "hardware",
+    "table",
+]
+
+
+def load_results(*folders: str | PathLike[str]) -> pd.DataFrame:
+    """One row for each number measured in the folders and those below them."""
+    return to_frame(current(read_records(map(Path, folders or [DEFAULT_FOLDER]))))
+
+
+def current(records: Iterable[Record]) -> list[Record]:
+    """The records that stand: one for each trial, and in each row only those of its newest code."""
+    ordered = sorted(records, key=lambda record: record.stamp)
+    newest = {record.row_id: record for record in ordered}
+    trials: dict[str, Record] = {}
+    for record in ordered:
+        if record.code_id == newest[record.row_id].code_id:
+            earlier = trials.get(record.trial_id)
+            if not (earlier and earlier.status == "done" and record.status != "done"):
+                trials[record.trial_id] = record
+    return list(trials.values())
+
+
+def chosen(records: Iterable[Record]) -> list[Record]:
+    """Of each row's grid of training parameters, keep the point that validates best.
+
+    Under `--validation-only` every point stays, since comparing them is the purpose.
+    """
+    rows: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in records:
+        rows[record.row_id]["" if record.validation_only else settings_label(record)].append(record)
+    return [
+        record
+        for points in rows.values()
+        for record in max((points[label] for label in sorted(points)), key=_merit)
+    ]
+
+
+def _merit(point: Sequence[Record]) -> tuple[int, float]:
+    """Points with more finished seeds rank first, so that one lucky survivor cannot win."""
+    headline = point[0].metrics[0]
+    values = [
+        score.value
+        for record in point
+        for score in record.outcome.scores
+        if score.metric == f"val_{headline.name}" and score.sequence == OVERALL
+    ]
+    sign = 1 if headline.better == "higher" else -1
+    return len(values), sign * fmean(values or [0])
+
+
+def settings_label(record: Record) -> str:
+    return ":".join(f"{name}={spell(value)}" for name, value in record.settings.items())
+
+
+def dataset_label(record: Record) -> str:
+    return record.dataset.label + (f" → {record.test_on.label}" if record.test_on else "")
+
+
+def to_frame(records: Iterable[Record]) -> pd.DataFrame:
+    """The numbers of finished trials. Failed and pending ones have none."""
+    records = chosen(records)
+    # `voxel` and `voxel:bins=5` are one row, which takes the label it was last asked for by.
+    by_age = sorted(records, key=lambda record: record.stamp)
+    labels = {record.row_id: record.representation.label for record in by_age}
+    rows = []
+    for record in records:
+        metrics = {metric.name: metric for metric in record.metrics}
+        context = (
+            record.task.label,
+            settings_label(record),
+            record.data.split,
+            record.data.simulated,
+            record.data.subset,
+            record.representation.weights or "",
+            record.environment.hardware,
+            record.table_id,
+        )
+        for score in record.outcome.scores:
+            metric = metrics.get(score.metric) or metrics[score.metric.removeprefix("val_")]
+            rows.append(
+                (
+                    record.task.name,
+                    dataset_label(record),
+                    score.sequence,
+                    labels[record.row_id],
+                    record.backbone.label if record.backbone else "",
+                    record.seed,
+                    score.metric,
+                    score.value,
+                    metric.unit,
+                    metric.better,
+                    *context,
+                )
+            )
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,1 @@
+"""The one training loop, and the base of the tasks that use it."""

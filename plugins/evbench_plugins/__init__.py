@@ -1,0 +1,57 @@
+"""The built-in plugins. They register through the same hooks as any other package."""
+
+from pathlib import Path
+
+from evbench import hookimpl
+
+
+def _below(folder: str, classes: dict[str, str]) -> dict[str, str]:
+    return {name: f"{__name__}.{folder}.{target}" for name, target in classes.items()}
+
+
+@hookimpl
+def evbench_representations() -> dict[str, str]:
+    return _below(
+        "representations",
+        {
+            "evrepsl": "evrepsl:EvRepSL",
+        },
+    )
+
+
+@hookimpl
+def evbench_backbones() -> dict[str, str]:
+    return _below(
+        "backbones",
+        {"eff": "eff:Eff", "resnet": "timm_models:ResNet", "timm": "timm_models:Timm"},
+    )
+
+
+@hookimpl
+def evbench_tasks() -> dict[str, str]:
+    return _below(
+        "tasks",
+        {
+            "classification": "classification:Classification",
+            "flow": "flow:Flow",
+            "throughput": "throughput:Throughput",
+            "next-frame": "next_frame:NextFrame",
+        },
+    )
+
+
+@hookimpl
+def evbench_datasets() -> dict[str, str]:
+    return _below(
+        "datasets",
+        {
+            "sim-shapes": "sim_shapes:SimShapes",
+            "sim-flow": "sim_flow:SimFlow",
+            "sim-davis": "sim_davis:SimDavis",
+        },
+    )
+
+
+@hookimpl
+def evbench_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("suites/*.toml"))}

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evbench.contracts.task import Examples, Metric, Outcome, Score, Splits, Task, Trial
     from evbench.events import Events
     from evbench.io import read
+    from evbench.kernels import Fold
     from evbench.runner.frame import load_results
     from evbench.runner.sweep import run
     from evbench.spec import representation
@@ -35,6 +36,7 @@ __all__ = [
     "Events",
     "Example",
     "Examples",
+    "Fold",
     "LearnedRepresentation",
     "LimitError",
     "Listing",
@@ -68,6 +70,7 @@ _HOMES = {
     "contracts.task": "Examples Metric Outcome Score Splits Task Trial",
     "events": "Events",
     "io": "read",
+    "kernels": "Fold",
     "runner.frame": "load_results",
     "runner.sweep": "run",
     "spec": "representation",

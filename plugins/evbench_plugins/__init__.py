@@ -14,6 +14,12 @@ def evbench_representations() -> dict[str, str]:
     return _below(
         "representations",
         {
+            "two-channel": "counts:TwoChannel",
+            "four-channel": "latest:FourChannel",
+            "voxel": "voxel:Voxel",
+            "occupancy": "counts:Occupancy",
+            "evrep": "evrep:EvRep",
+            "acdf": "acdf:Acdf",
             "evrepsl": "evrepsl:EvRepSL",
         },
     )

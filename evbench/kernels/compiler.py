@@ -1,0 +1,77 @@
+"""`kernel`: numba functions that are compiled on first use and cached on disk."""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from types import CellType, FunctionType
+from typing import Any, TypeVar, cast
+
+from evbench.kernels.fingerprint import fingerprint, references
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function with numba on its first call, releasing the GIL while it runs.
+
+    The code is cached on disk until the function, or a helper or constant that it uses, changes.
+    A kernel may call others. Division by zero follows NumPy, and indices are not checked.
+    """
+    return cast(F, Kernel(function))
+
+
+class Kernel:
+    __wrapped__: FunctionType
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self.targetoptions = {"nogil": True, "error_model": "numpy", **options}
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.compiled(*arguments, **keywords)
+
+    def __reduce__(self) -> str:
+        return self.__wrapped__.__qualname__
+
+    @cached_property
+    def compiled(self) -> Any:
+        """The numba dispatcher that Python calls."""
+        from evbench.kernels.cache import ContentCache
+
+        dispatcher = self._jit()
+        if hasattr(dispatcher, "py_func"):  # not under NUMBA_DISABLE_JIT
+            dispatcher._cache = ContentCache(dispatcher.py_func.__qualname__)
+        return dispatcher
+
+    @cached_property
+    def inlined(self) -> Any:
+        """The dispatcher that other kernels call. It is cached as a part of them."""
+        return self._jit(forceinline=True, no_cpython_wrapper=True)
+
+    @property
+    def _numba_type_(self) -> Any:
+        # How numba sees a kernel that is reached through its module, as in `helpers.decay(t)`.
+        import numba
+
+        return numba.typeof(self.inlined)
+
+    def _jit(self, **options: Any) -> Any:
+        import numba
+
+        function = self.linked(lambda helper: helper.inlined)
+        return numba.njit(function, no_cfunc_wrapper=True, **self.targetoptions, **options)
+
+    def linked(self, link: Callable[["Kernel"], Any]) -> FunctionType:
+        """A copy of the function, in which each kernel that it calls is `link(kernel)`."""
+        source = self.__wrapped__
+
+        def resolve(value: Any) -> Any:
+            return link(value) if isinstance(value, Kernel) and value is not self else value
+
+        scope = {name: resolve(value) for name, value in references(source).items()}
+        closure = tuple(CellType(resolve(c.cell_contents)) for c in source.__closure__ or ())
+        # Cached code is loaded by module name, which a loose file does not have.
+        scope["__name__"] = __name__
+        copy = FunctionType(source.__code__, scope, source.__name__, source.__defaults__, closure)
+        # The name becomes the linker's symbol, and code from other processes is linked with it.
+        copy.__qualname__ = f"{source.__name__.strip('<>')}_{fingerprint(self)}"
+        return copy

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evbench.contracts.representation import LearnedRepresentation, Representation
     from evbench.contracts.task import Examples, Metric, Outcome, Score, Splits, Task, Trial
     from evbench.events import Events
-    from evbench.io import read
+    from evbench.io import read, read_windows
     from evbench.kernels import Fold
     from evbench.runner.frame import load_results
     from evbench.runner.sweep import run
@@ -57,6 +57,7 @@ __all__ = [
     "hookimpl",
     "load_results",
     "read",
+    "read_windows",
     "representation",
     "run",
 ]
@@ -69,7 +70,7 @@ _HOMES = {
     "contracts.representation": "LearnedRepresentation Representation",
     "contracts.task": "Examples Metric Outcome Score Splits Task Trial",
     "events": "Events",
-    "io": "read",
+    "io": "read read_windows",
     "kernels": "Fold",
     "runner.frame": "load_results",
     "runner.sweep": "run",

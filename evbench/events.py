@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evbench.columns import find_columns, microseconds, split_fraction
 from evbench.errors import DataError, UsageError
 from evbench.limits import MAX_SENSOR_SIDE, MAX_TIMESTAMP_US, check_sensor
 
@@ -54,6 +55,21 @@ class Events:
             order = np.argsort(columns[2], kind="stable")
             columns = [column[order] for column in columns]
         self._fill(columns, width, height, *_bounds(columns[2], start, end))
+
+    @classmethod
+    def from_table(cls, table: Any, width: int | None = None, height: int | None = None) -> Self:
+        """Events from a structured array (as in tonic), a DataFrame or a mapping of columns.
+
+        Names may be in any case and order, or spelled out (`timestamp`, `polarity`). Times are
+        whole microseconds unless their name states a unit, as `t_s` or `time (ms)` do.
+        """
+        names = table.keys() if hasattr(table, "keys") else np.asarray(table).dtype.names
+        if names is None:
+            raise DataError("the table has no column names; use Events(x=, y=, t=, p=)")
+        names = list(names)
+        positions, unit = find_columns(names)
+        x, y, t, p = (np.asarray(table[names[position]]) for position in positions)
+        return cls(x, y, microseconds(*split_fraction(t), unit) if unit else t, p, width, height)
 
     @classmethod
     def trusted(

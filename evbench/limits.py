@@ -4,6 +4,12 @@ from evbench.errors import DataError, LimitError
 
 MAX_SENSOR_SIDE = 8192
 MAX_TENSOR_VALUES = 2**29
+# Events held at once: a file read whole, or one window of it.
+MAX_EVENTS = 2**30
+# Events held back, while a file is read in pieces, because earlier ones are still to come.
+MAX_UNORDERED_EVENTS = 2**24
+# One header, line of text, packet, frame or compressed block of a recording.
+MAX_BLOCK_BYTES = 2**28
 MAX_TRIALS = 100_000
 # Any two timestamps then differ by less than an int64 holds.
 MAX_TIMESTAMP_US = 2**62 - 1

@@ -1,0 +1,64 @@
+"""Text and CSV files: one event a line."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evbench.errors import DataError
+from evbench.events import Events
+from evbench.io.inference import SAMPLE_ROWS, Clock, infer_columns, stated_columns
+from evbench.io.options import Options
+from evbench.io.text_layout import MAX_LINE_LENGTH, Layout, read_layout
+from evbench.io.text_scanner import BAD_VALUE, scan
+
+BLOCK_CHARACTERS = 2**21
+_SHORTEST_ROW = len("0 0 0 0\n")
+
+
+def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
+    # Only titles and comments hold more than ASCII, so their encoding does not matter.
+    with open(path, encoding="utf-8-sig", errors="replace") as stream:
+        layout = read_layout(stream)
+        if layout is None:
+            return
+        size = options.size(*layout.size)
+        positions, unit = stated_columns(layout.names, layout.count, options) or (None, None)
+        slots = np.full(layout.count, -1)
+        slots[positions or slice(None)] = range(4)
+        order = [0, 1, 2, 3] if positions else None
+        clock = Clock(options.time_unit or unit)
+        for wholes, fractions in _blocks(stream, layout, slots):
+            order = order or infer_columns(wholes[:, :SAMPLE_ROWS] + fractions[:, :SAMPLE_ROWS])
+            x, y, p = (
+                wholes[i] + fractions[i] if fractions[i].any() else wholes[i]
+                for i in (order[0], order[1], order[3])
+            )
+            yield Events(x, y, clock(wholes[order[2]], fractions[order[2]]), p, *size)
+
+
+def _blocks(
+    stream: TextIO, layout: Layout, slots: NDArray[np.int64]
+) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+    """The four wanted columns, as whole parts and fractions, a block of lines at a time."""
+    line, text = layout.line, layout.first_row
+    while text := text + stream.read(BLOCK_CHARACTERS) + (rest := stream.readline(MAX_LINE_LENGTH)):
+        if len(rest) == MAX_LINE_LENGTH:
+            raise DataError(f"a line after line {line:,} is over {MAX_LINE_LENGTH:,} characters")
+        block = np.frombuffer((text + "\n").encode(), np.uint8)
+        shape = (4, len(block) // _SHORTEST_ROW + 1)
+        wholes, fractions = np.empty(shape, np.int64), np.empty(shape)
+        rows, lines, fault, field = scan(block, ord(layout.separator), slots, wholes, fractions)
+        if fault:
+            content, *later = text.split("\n", lines + 1)[lines:]
+            problem = (
+                f"has no number in column {field + 1}"
+                if fault == BAD_VALUE
+                else f"does not have {layout.count} columns"
+            )
+            cut = "" if later else "; the file ends there, and may be cut short"
+            raise DataError(f"line {line + lines:,}, {content[:80]!r}, {problem}{cut}")
+        if rows:
+            yield wholes[:, :rows], fractions[:, :rows]
+        line, text = line + lines - 1, ""

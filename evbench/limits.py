@@ -11,6 +11,11 @@ MAX_UNORDERED_EVENTS = 2**24
 # One header, line of text, packet, frame or compressed block of a recording.
 MAX_BLOCK_BYTES = 2**28
 MAX_TRIALS = 100_000
+# Windows cut from one side of a split.
+MAX_WINDOWS = 5_000_000
+# What one archive may unpack to: files, and bytes for each of its own.
+MAX_ARCHIVE_FILES = 2_000_000
+MAX_ARCHIVE_RATIO = 200
 # Any two timestamps then differ by less than an int64 holds.
 MAX_TIMESTAMP_US = 2**62 - 1
 

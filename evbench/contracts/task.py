@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -52,6 +52,10 @@ class Examples(Protocol):
 
     @property
     def samples(self) -> Sequence[Sample]: ...
+
+    @property
+    def left_out(self) -> Mapping[str, int]:
+        """Counts of what decoding and cutting dropped, by reason."""
 
     def __len__(self) -> int: ...
 

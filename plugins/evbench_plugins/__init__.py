@@ -54,6 +54,8 @@ def evbench_datasets() -> dict[str, str]:
             "sim-shapes": "sim_shapes:SimShapes",
             "sim-flow": "sim_flow:SimFlow",
             "sim-davis": "sim_davis:SimDavis",
+            "nmnist": "nmnist:NMNIST",
+            "ncars": "ncars:NCars",
         },
     )
 

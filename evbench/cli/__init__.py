@@ -7,6 +7,7 @@ import typer
 from rich.logging import RichHandler
 
 from evbench.cli.console import fail, stderr
+from evbench.cli.report import report
 from evbench.errors import Error
 from evbench.version import __version__
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(report)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,73 @@
+"""`evbench report`: tables from stored results."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evbench.cli.console import stderr, stdout
+from evbench.errors import DataError, UsageError
+from evbench.files import write_atomically
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+    markdown = "markdown"
+    latex = "latex"
+    html = "html"
+
+
+_EXTENSIONS = {
+    ".txt": Format.table,
+    ".csv": Format.csv,
+    ".json": Format.json,
+    ".md": Format.markdown,
+    ".tex": Format.latex,
+    ".html": Format.html,
+    ".htm": Format.html,
+}
+
+
+def report(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[DIR]...", help="Result folders, merged.", show_default="results/local"
+        ),
+    ] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="By default it follows the extension of -o, else table.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write to this file.")
+    ] = None,
+) -> None:
+    """Print or write the tables of stored results, each with its verdict."""
+    from evbench.report import print_tables, render
+    from evbench.runner.store import DEFAULT_FOLDER, read_records
+
+    format = format or (_format_of(output) if output else Format.table)
+    folders = folders or [DEFAULT_FOLDER]
+    if not (records := read_records(folders)):
+        raise DataError(
+            f"{', '.join(map(str, folders))}: no results here; `evbench run` makes some"
+        )
+    if output:
+        if output.is_dir():
+            raise UsageError(f"{output} is a folder; give -o the name of a file")
+        write_atomically(output, render(records, format).encode())
+        stderr.print(f"Wrote {output}")
+    elif format == Format.table:
+        print_tables(records, stdout)
+    else:
+        sys.stdout.buffer.write(render(records, format).encode())
+
+
+def _format_of(output: Path) -> Format:
+    if output.suffix.lower() not in _EXTENSIONS:
+        raise UsageError(f"{output}: give --format, or end the name in {', '.join(_EXTENSIONS)}")
+    return _EXTENSIONS[output.suffix.lower()]

@@ -1,0 +1,104 @@
+"""The facts behind a table: what was run, on which data and machine, and what went wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from evbench.report.tables import Table
+from evbench.report.text import listing
+from evbench.runner.frame import settings_label
+from evbench.runner.record import Record, SuiteInfo
+
+
+def marks(table: Table) -> list[str]:
+    """What a reader must know before quoting a figure."""
+    record = table.newest
+    flags = {
+        "simulated data": record.data.simulated,
+        "subset": record.data.subset,
+        "validation only": record.validation_only,
+        "departs from the suite's protocol": bool(_departures(table)),
+    }
+    return [mark for mark, applies in flags.items() if applies]
+
+
+def suites(table: Table) -> list[SuiteInfo]:
+    return list({r.suite.name: r.suite for r in table.records if r.suite}.values())
+
+
+def facts(table: Table) -> dict[str, str]:
+    record = table.newest
+    sizes = ", ".join(f"{count:,} {part}" for part, count in record.data.sizes.items() if count)
+    seeds = sorted({record.seed for record in table.records})
+    entries = {
+        "Suite": _joined(suite.title or suite.name for suite in suites(table)),
+        "Departs from it": _joined(_departures(table)),
+        "Split": f"{record.data.split} ({sizes})" if sizes else record.data.split,
+        "Seeds": "" if record.timed and len(seeds) == 1 else _runs(seeds),
+        "Chosen by validation": _choices(table),
+        "Weights": _weights(table),
+        "Left out": _left_out(table),
+        "Hardware": hardware(table) if record.timed else "",
+        "Failed": _failures(table),
+    }
+    return {name: text for name, text in entries.items() if text}
+
+
+def hardware(table: Table) -> str:
+    machines = (record.environment for record in table.records if record.status == "done")
+    return _joined(f"{m.hardware} ({m.device}, threads: {m.threads})" for m in machines)
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(texts))
+
+
+def _departures(table: Table) -> list[str]:
+    return [text for record in table.records if record.suite for text in record.suite.departures]
+
+
+def _runs(seeds: list[int]) -> str:
+    if len(seeds) > 5 and seeds[-1] - seeds[0] + 1 == len(seeds):
+        return f"{seeds[0]} to {seeds[-1]}"
+    return ", ".join(map(str, seeds))
+
+
+def _choices(table: Table) -> str:
+    if table.newest.validation_only or not table.newest.candidates:
+        return ""
+    return _joined(f"{row.label}: {settings_label(row.newest)}" for row in table.contenders)
+
+
+def _weights(table: Table) -> str:
+    record = table.newest
+    owners = [(row.label, row.newest.representation.weights) for row in table.rows]
+    others = (record.backbone, record.task, record.dataset, record.test_on)
+    owners += [(info.label, info.weights) for info in others if info]
+    return _joined(f"{owner}: {weights}" for owner, weights in owners if weights)
+
+
+def _left_out(table: Table) -> str:
+    counts: dict[str, set[int]] = defaultdict(set)
+    for record in table.records:
+        for reason, count in [*record.data.left_out.items(), *_left_out_by_task(record)]:
+            counts[reason].add(count)
+    return _joined(
+        f"{reason}: {min(seen):,}" + (f" to {max(seen):,}" if len(seen) > 1 else "")
+        for reason, seen in counts.items()
+        if max(seen)
+    )
+
+
+def _left_out_by_task(record: Record) -> list[tuple[str, int]]:
+    """A task gives one count, or a count for each reason."""
+    given = record.outcome.details.get("left_out")
+    reasons = given if isinstance(given, dict) else {"test samples": given}
+    return [(reason, count) for reason, count in reasons.items() if isinstance(count, int)]
+
+
+def _failures(table: Table) -> str:
+    labels: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in table.records:
+        if record.status == "failed":
+            cause = record.error.strip().partition("\n")[0] or "no message"
+            labels[cause][record.representation.label] = None
+    return _joined(f"{listing(list(names))} ({cause})" for cause, names in labels.items())

@@ -1,0 +1,75 @@
+"""A report as sections: each has a title, a verdict, sheets of numbers and the facts behind them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evbench.report import protocol
+from evbench.report.ranks import comparable_groups, rank_sheet
+from evbench.report.sheets import Sheet, table_sheets
+from evbench.report.tables import Table
+from evbench.report.text import listing
+from evbench.report.verdict import Verdict, judge
+
+NO_RESULTS = "No results."
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    marks: list[str]
+    verdict: Verdict
+    sheets: list[Sheet]
+    facts: dict[str, str]
+    table: Table | None = None
+    """None for a summary of several tables."""
+
+    @property
+    def marked_title(self) -> str:
+        return self.title + (f" ({', '.join(self.marks)})" if self.marks else "")
+
+    @property
+    def summary(self) -> str:
+        return " ".join([self.verdict.headline, *self.verdict.remarks])
+
+
+def build_sections(tables: Sequence[Table]) -> list[Section]:
+    return [*map(_table_section, tables), *_rank_sections(tables)]
+
+
+def _table_section(table: Table) -> Section:
+    verdict = judge(table)
+    sheets = table_sheets(table, verdict)
+    facts = protocol.facts(table)
+    sources = (figure.source for suite in protocol.suites(table) for figure in suite.published)
+    if cited := "; ".join(dict.fromkeys(sources)):
+        facts["Published figures"] = cited
+    has_spread = any(cell.spread for column in sheets[0].columns for cell in column.cells)
+    key = [
+        has_spread and "± is the 95% interval over seeds",
+        verdict.method and f"verdict: {verdict.method}",
+        verdict.gaps and "gap to top: 95% paired bootstrap over test samples",
+    ]
+    if explained := [part for part in key if isinstance(part, str) and part]:
+        facts["Statistics"] = "; ".join(explained)
+    return Section(table.title, protocol.marks(table), verdict, sheets, facts, table)
+
+
+def _rank_sections(tables: Sequence[Table]) -> Iterator[Section]:
+    for group in comparable_groups(tables):
+        if sheet := rank_sheet(group):
+            record = group[0].newest
+            tasks = {table.newest.task.label for table in group}
+            task = record.task.label if len(tasks) == 1 else record.task.name
+            backbone = f" with {record.backbone.label}" if record.backbone else ""
+            first = [name.text for name, rank, *_ in sheet.lines if rank.place == 1]
+            verb = "has" if len(first) == 1 else "share"
+            yield Section(
+                f"{task} across {len(group)} datasets{backbone}",
+                list(dict.fromkeys(mark for table in group for mark in protocol.marks(table))),
+                Verdict(f"{listing(first)} {verb} the best mean rank."),
+                [sheet],
+                {
+                    "Statistics": f"ranks by mean {group[0].headline.name}, among the "
+                    "representations measured on every dataset; ranks are not tested"
+                },
+            )

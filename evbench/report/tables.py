@@ -1,0 +1,181 @@
+"""Groups records into tables and rows, and averages their scores over seeds."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from evbench.contracts.parameters import spell
+from evbench.contracts.task import OVERALL, Metric
+from evbench.files import digest
+from evbench.report.statistics import half_width
+from evbench.runner.frame import chosen, current, dataset_label, settings_label
+from evbench.runner.record import Record
+
+
+class Estimate(NamedTuple):
+    mean: float
+    half_width: float
+    """Of the 95% interval over seeds; NaN with one seed."""
+    by_seed: dict[int, float]
+
+
+@dataclass(eq=False)
+class Row:
+    records: list[Record]
+    """Its trials, oldest first, whether or not they finished."""
+    label: str = ""
+    estimates: dict[tuple[str, str], Estimate] = field(default_factory=dict)
+    """By metric and sequence."""
+
+    @property
+    def newest(self) -> Record:
+        return self.records[-1]
+
+    @cached_property
+    def done(self) -> list[Record]:
+        return [record for record in self.records if record.status == "done"]
+
+    @cached_property
+    def representation_id(self) -> str:
+        """Equal for one representation's rows in different tables."""
+        return digest(self.newest.representation.identity)
+
+    def get(self, metric: Metric, sequence: str = OVERALL) -> Estimate | None:
+        return self.estimates.get((metric.name, sequence))
+
+
+@dataclass(eq=False)
+class Table:
+    """The rows that were measured under one protocol, best first and the floor last."""
+
+    rows: list[Row]
+    records: list[Record]
+    """Oldest first, with the points of a grid that validation did not choose."""
+
+    @property
+    def newest(self) -> Record:
+        return self.records[-1]
+
+    @cached_property
+    def title(self) -> str:
+        record = self.newest
+        backbone = f" with {record.backbone.label}" if record.backbone else ""
+        return f"{record.task.label} on {dataset_label(record)}{backbone}"
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        """The metrics that have scores, headline first."""
+        scored = {name for row in self.rows for name, _ in row.estimates}
+        declared = {m.name: m for record in reversed(self.records) for m in record.metrics}
+        metrics = list(declared.values())
+        if self.newest.validation_only:
+            metrics = [
+                Metric(f"val_{m.name}", m.unit, m.better) if f"val_{m.name}" in scored else m
+                for m in metrics
+            ]
+        return [metric for metric in dict.fromkeys(metrics) if metric.name in scored] or metrics[:1]
+
+    @property
+    def headline(self) -> Metric:
+        return self.metrics[0]
+
+    @cached_property
+    def contenders(self) -> list[Row]:
+        """The rows with a headline score, the floor apart."""
+        return [row for row in self.rows if row.get(self.headline) and not row.newest.is_floor]
+
+    @cached_property
+    def floor(self) -> Row | None:
+        return next((row for row in self.rows if row.newest.is_floor), None)
+
+    def sequences(self, metric: Metric) -> list[str]:
+        names = (sequence for row in self.rows for m, sequence in row.estimates if m == metric.name)
+        return [name for name in dict.fromkeys(names) if name != OVERALL]
+
+    def score(self, row: Row) -> float:
+        """The row's headline mean, or NaN."""
+        return row.estimates.get((self.headline.name, OVERALL), [math.nan])[0]
+
+
+def direction(metric: Metric) -> int:
+    """The factor that makes a higher value of the metric the better one."""
+    return 1 if metric.better == "higher" else -1
+
+
+def build_tables(records: Iterable[Record]) -> list[Table]:
+    """One table for each protocol, those that are timed last."""
+    groups: dict[str, list[Record]] = defaultdict(list)
+    for record in sorted(current(records), key=lambda record: record.stamp):
+        groups[record.table_id].append(record)
+    tables = [Table(_rows(group), group) for group in groups.values()]
+    _estimate([row for table in tables for row in table.rows])
+    for table in tables:
+        _sort_rows(table)
+    return sorted(tables, key=lambda table: (table.newest.timed, table.title))
+
+
+def _rows(records: Sequence[Record]) -> list[Row]:
+    points: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for record in chosen(records):
+        points[record.row_id, settings_label(record)].append(record)
+    rows = [Row(point) for point in points.values()]
+    newest = {record.row_id: record for record in records}
+    labels = _distinct_labels(list(newest.values()))
+    for row in rows:
+        row.label = labels[row.newest.row_id]
+        if row.newest.validation_only and row.newest.candidates:
+            row.label += f" ({settings_label(row.newest)})"
+    return rows
+
+
+def _distinct_labels(records: Sequence[Record]) -> dict[str, str]:
+    """By row, its label, followed by what sets it apart where two rows have the same one."""
+    namesakes: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        namesakes[record.representation.label].append(record)
+    labels = {}
+    for label, group in namesakes.items():
+        traits = [_traits(record) for record in group]
+        counts = Counter(trait for own in traits for trait in own)
+        for record, own in zip(group, traits, strict=True):
+            apart = ", ".join(trait for trait in own if counts[trait] < len(group))
+            labels[record.row_id] = f"{label} [{apart}]" if apart else label
+    return labels
+
+
+def _traits(record: Record) -> list[str]:
+    info = record.representation
+    parameters = [f"{name}={spell(value)}" for name, value in info.parameters.items()]
+    return [info.name, *parameters, *filter(None, [info.weights])]
+
+
+def _estimate(rows: Sequence[Row]) -> None:
+    """Fill in the estimates of every table's rows, from one frame."""
+    values: dict[tuple[int, str, str], dict[int, float]] = defaultdict(dict)
+    for index, row in enumerate(rows):
+        for record in row.done:
+            for score in record.outcome.scores:
+                if math.isfinite(score.value):
+                    values[index, score.metric, score.sequence][record.seed] = score.value
+    tidy = [(cell, value) for cell, seeds in enumerate(values.values()) for value in seeds.values()]
+    frame = pd.DataFrame(tidy, columns=["cell", "value"], dtype=float)
+    summary = frame.groupby("cell")["value"].agg(["mean", "std", "count"])
+    widths = half_width(summary["std"], summary["count"]).tolist()
+    for key, mean, width in zip(values, summary["mean"].tolist(), widths, strict=True):
+        rows[key[0]].estimates[key[1:]] = Estimate(mean, width, values[key])
+
+
+def _sort_rows(table: Table) -> None:
+    headline = table.headline
+
+    def order(row: Row) -> tuple[bool, float, str]:
+        estimate = row.get(headline)
+        merit = direction(headline) * estimate.mean if estimate else -math.inf
+        return row.newest.is_floor, -merit, row.label
+
+    table.rows.sort(key=order)

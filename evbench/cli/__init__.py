@@ -7,6 +7,7 @@ import typer
 from rich.logging import RichHandler
 
 from evbench.cli.console import fail, stderr
+from evbench.cli.data import data
 from evbench.cli.report import report
 from evbench.errors import Error
 from evbench.version import __version__
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(report)
+app.add_typer(data, name="data")
 
 
 @app.callback(invoke_without_command=True)

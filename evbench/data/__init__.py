@@ -1,5 +1,6 @@
 """From a dataset plugin to the examples of one trial. Importing this loads nothing heavy."""
 
+from evbench.contracts.dataset import Part
 from evbench.data.digests import content_digests
 from evbench.data.division import Division
 from evbench.data.download import Download
@@ -13,6 +14,7 @@ __all__ = [
     "DataSource",
     "Division",
     "Download",
+    "Part",
     "RecordedDataset",
     "content_digests",
     "find_folders",

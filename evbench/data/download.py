@@ -1,10 +1,10 @@
 """Fetching a dataset's files. Each appears whole, checked and unpacked, or not at all."""
 
 import logging
-import shutil
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from evbench.data.unpacking import building, is_archive, unpack
 from evbench.errors import MissingDataError
@@ -35,12 +35,12 @@ def fetch(name: str, downloads: Sequence[Download], home: Path, by_hand: str) ->
     for item in missing:
         with building(home / item.path) as scratch:
             if scratch:
-                file = _retrieve(item, scratch, by_hand)
+                file = _retrieve(item, _address(name, item), scratch, by_hand)
                 if is_archive(file):
                     log.info("Unpacking %s", item.file)
                     unpack(file, scratch / "content")
                     file = scratch / "content"
-                shutil.move(file, home / item.path)
+                file.rename(home / item.path)
 
 
 def _size(downloads: Sequence[Download]) -> str:
@@ -50,16 +50,24 @@ def _size(downloads: Sequence[Download]) -> str:
     return f"about {total / 1000:.1f} GB" if total >= 1000 else f"about {total} MB"
 
 
-def _retrieve(item: Download, folder: Path, by_hand: str) -> Path:
+def _address(name: str, item: Download) -> str:
+    """The publisher's address, unless `EVBENCH_MIRROR` names a server that has the same files."""
+    if mirror := os.environ.get("EVBENCH_MIRROR"):
+        path = PurePosixPath(name.lower(), item.path).with_name(item.file)
+        return f"{mirror.rstrip('/')}/{path}"
+    return item.url
+
+
+def _retrieve(item: Download, url: str, folder: Path, by_hand: str) -> Path:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**20, timeout=_TIMEOUT_S)
     checksum = item.md5 and f"md5:{item.md5}"
     try:
-        return Path(pooch.retrieve(item.url, checksum, item.file, folder, downloader=downloader))
+        return Path(pooch.retrieve(url, checksum, item.file, folder, downloader=downloader))
     except OSError as error:
         cause = str(error)
     except ValueError:
         cause = f"what came does not have the published checksum, md5 {item.md5}"
-    raise MissingDataError(f"{item.file} could not be fetched from {item.url}: {cause}. {by_hand}")
+    raise MissingDataError(f"{item.file} could not be fetched from {url}: {cause}. {by_hand}")

@@ -8,15 +8,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from posixpath import normpath, splitext
 
-from evbench.contracts.dataset import Listing, Sample
+from evbench.contracts.dataset import Listing, Part, Sample
 from evbench.data.splits import SIDES, Split
 from evbench.errors import DataError, UsageError
 from evbench.files import atomic
 
-SIDE_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["validation", "valid", "val"], "validation"),
-    **dict.fromkeys(["test", "testing"], "test"),
+SIDE_NAMES: dict[str, Part] = {
+    "train": "train",
+    "training": "train",
+    "validation": "validation",
+    "valid": "validation",
+    "val": "validation",
+    "test": "test",
+    "testing": "test",
 }
 _HEADINGS = {"id", "ids", "file", "files", "filename", "name", "path", "sample", "samples"}
 _TRAILING_LABEL = re.compile(r"\s+\d+$")
@@ -77,9 +81,9 @@ def _list_files(folder: Path) -> dict[str, Path]:
         )
     files: dict[str, Path] = {}
     for file in sorted(folder.iterdir()):
-        side = SIDE_NAMES.get(file.stem.lower())
-        if side and file.suffix.lower() == ".txt" and files.setdefault(side, file) != file:
-            raise DataError(f"{folder}: both {files[side].name} and {file.name} list {side} data")
+        part = SIDE_NAMES.get(file.stem.lower())
+        if part and file.suffix.lower() == ".txt" and files.setdefault(part, file) != file:
+            raise DataError(f"{folder}: both {files[part].name} and {file.name} list {part} data")
     for side in ("train", "test"):
         if side not in files:
             raise DataError(f"{folder}: {side}.txt is missing; it lists one sample a line")
@@ -99,7 +103,7 @@ class _Names:
         for position, sample in enumerate(samples):
             # An id keeps the published folder names, which those on disk may not.
             parts = _plain(sample.files[0]).split("/") if sample.files else [""]
-            if sample.id.endswith(f"/{parts[-1]}"):
+            if sample.id.lower().endswith(f"/{parts[-1].lower()}"):
                 self._ids.setdefault("/".join(parts[-1 - sample.id.count("/") :]), position)
         self._endings: dict[str, list[int]] = defaultdict(list)
 

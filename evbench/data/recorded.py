@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from evbench.contracts.dataset import Dataset
 from evbench.data.download import Download, fetch
-from evbench.data.unpacking import is_archive, unpacked
+from evbench.data.unpacking import unpacked
 from evbench.errors import MissingDataError
 from evbench.files import cache_folder
 
@@ -41,21 +41,27 @@ class RecordedDataset(Dataset):
         """The folder that holds its files, once they have been fetched or unpacked."""
         if self.root is None:
             if not self.at_hand():
-                self._fetch()
+                self._fetch_into(self.home())
             return self.home()
         if not self.root.exists():
             raise MissingDataError(f"{self.root}: no such folder. {self.obtain}".strip())
-        if self.root.is_dir():
-            return self.root.absolute()
-        if not is_archive(self.root):
-            raise MissingDataError(f"{self.root}: root= takes a folder or an archive of one")
         return unpacked(self.root)
 
-    def _fetch(self) -> None:
+    def fetch(self) -> Path:
+        """Like `folder`, but a `root` that is missing or empty is downloaded into."""
+        root = self.root and self.root.resolve()
+        if root and self.downloads() and not (root.is_file() or any(root.glob("*"))):
+            # Kept between attempts, so that finished files are not fetched twice.
+            staging = root.with_name(f".{root.name}.download")
+            self._fetch_into(staging)
+            staging.replace(root)
+        return self.folder()
+
+    def _fetch_into(self, folder: Path) -> None:
         name = type(self).__name__
         by_hand = f"{self.obtain} Then give its folder or archive as root=PATH.".strip()
         if not self.downloads():
             if not self.obtain:
                 raise MissingDataError(f"{name} needs root=PATH: the folder that holds its files")
             raise MissingDataError(f"{name} cannot be downloaded for you. {by_hand}")
-        fetch(name, self.downloads(), self.home(), by_hand)
+        fetch(name, self.downloads(), folder, by_hand)

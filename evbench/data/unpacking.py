@@ -14,8 +14,8 @@ from typing import IO
 
 from evbench.data.digests import content_digests
 from evbench.errors import DataError, LimitError
-from evbench.files import cache_folder
-from evbench.io import is_clutter
+from evbench.files import cache_folder, digest
+from evbench.io import is_clutter, is_recording
 from evbench.limits import MAX_ARCHIVE_FILES, MAX_ARCHIVE_RATIO
 
 SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip", ".7z")
@@ -58,17 +58,31 @@ def building(target: Path) -> Iterator[Path | None]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def unpacked(archive: Path) -> Path:
-    """A folder in the cache that holds an archive's content, under the archive's own name."""
-    folder = cache_folder("unpacked") / content_digests([str(archive)])[str(archive)]
-    target = folder / _stem(archive)
-    if not target.exists():
-        with building(target) as scratch:
-            if scratch:
+def unpacked(root: Path) -> Path:
+    """`root` as a folder of plain files: itself, or a copy in the cache if it is archived.
+
+    It may be an archive, or a folder that holds archives and no other data.
+    """
+    if root.is_dir():
+        content = sorted(path for path in root.iterdir() if not is_clutter(path.name))
+        archives = [path for path in content if is_archive(path)]
+        if not archives or any(path.is_dir() or is_recording(path) for path in content):
+            return root.absolute()
+    elif is_archive(root):
+        archives = [root]
+    else:
+        raise DataError(f"{root}: root= takes a folder, or an archive of one")
+    digests = content_digests(map(str, archives))
+    key = digest([(archive.name, digests[str(archive)]) for archive in archives])
+    target = cache_folder("unpacked") / key
+    with building(target) as scratch:
+        if scratch:
+            for archive in archives:
                 log.info("Unpacking %s to %s", archive, target)
-                unpack(archive, scratch / "content")
-                (scratch / "content").rename(target)
-    return target
+                if not (scratch / _stem(archive)).exists():
+                    unpack(archive, scratch / _stem(archive))
+            scratch.rename(target)
+    return target / _stem(root) if root.is_file() else target
 
 
 def unpack(archive: Path, target: Path) -> None:

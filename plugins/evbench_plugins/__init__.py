@@ -56,6 +56,11 @@ def evbench_datasets() -> dict[str, str]:
             "sim-davis": "sim_davis:SimDavis",
             "nmnist": "nmnist:NMNIST",
             "ncars": "ncars:NCars",
+            "ncaltech101": "ncaltech101:NCaltech101",
+            "cifar10-dvs": "cifar10_dvs:Cifar10Dvs",
+            "asl-dvs": "asl_dvs:AslDvs",
+            "dvs-gesture": "dvs_gesture:DvsGesture",
+            "folder": "folder:Folder",
         },
     )
 

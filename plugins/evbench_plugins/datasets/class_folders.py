@@ -1,15 +1,12 @@
 """Listing published datasets that keep each class in a folder of its own."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from evbench import DataError, MissingDataError, Sample
-from evbench.data import find_folders, subfolders
-from evbench.io import is_recording, list_recordings
-
-Part = Literal["train", "test", "unsplit"]
+from evbench.data import Part, find_folders, subfolders
+from evbench.io import is_clutter, list_recordings
 
 
 def two_parts(
@@ -17,63 +14,61 @@ def two_parts(
 ) -> list[Sample]:
     """The samples in a training and a test folder. Ids use the first of each part's `names`."""
     part_of = {name.lower(): part for part, aliases in names.items() for name in aliases}
+
+    def is_part(folder: Path) -> bool:
+        # Unpacking makes Train/Train, and the root itself may happen to be called test.
+        return folder.name.lower() in part_of and not any(map(is_part, subfolders(folder)))
+
     folders: dict[Part, Path] = {}
-    for folder in find_folders(root, lambda folder: folder.name.lower() in part_of):
-        # The root itself may happen to be called train or test.
-        inner = [f for f in subfolders(folder) if f.name.lower() in part_of and folder == root]
-        for found in inner or [folder]:
-            part = part_of[found.name.lower()]
-            if folders.setdefault(part, found) != found:
-                raise DataError(
-                    f"{root}: both {folders[part]} and {found} hold {part} data; give a root "
-                    "with one of them"
-                )
-    samples = [
-        sample
-        for part, aliases in names.items()
-        if part in folders
-        for sample in in_classes(folders[part], classes, suffix, part, f"{aliases[0]}/")
-    ]
+    for folder in find_folders(root, is_part):
+        part = part_of[folder.name.lower()]
+        if folders.setdefault(part, folder) != folder:
+            raise DataError(f"both {folders[part]} and {folder} hold {part} data; keep one")
+    samples: list[Sample] = []
+    for part, aliases in names.items():
+        if part in folders:
+            found = _holders(folders[part], suffix)
+            samples += in_classes(found, classes, suffix, part, f"{aliases[0]}/")
     if not samples:
-        first, second = (aliases[0] for aliases in names.values())
-        raise not_found(root, f"{first}/{classes[0]}/*{suffix} and {second}/{classes[0]}/*{suffix}")
+        wanted = (f"{aliases[0]}/{classes[0]}/*{suffix}" for aliases in names.values())
+        raise not_found(root, " and ".join(wanted))
     return samples
 
 
 def one_part(root: Path, classes: Sequence[str], suffix: str) -> list[Sample]:
-    if samples := list(in_classes(root, classes, suffix, "unsplit", "")):
+    if samples := list(in_classes(_holders(root, suffix), classes, suffix, "unsplit")):
         return samples
     raise not_found(root, f"{classes[0]}/*{suffix}")
 
 
 def in_classes(
-    root: Path, classes: Sequence[str], suffix: str, part: Part, prefix: str
+    folders: Iterable[Path], classes: Sequence[str], suffix: str, part: Part, prefix: str = ""
 ) -> Iterator[Sample]:
-    """The files below `root`, each labelled by the folder it lies in."""
+    """The files in these folders, each labelled by its folder's name."""
     label_of = {name.lower(): label for label, name in enumerate(classes)}
-    by_label: list[list[Sample]] = [[] for _ in classes]
-    for folder in find_folders(root, lambda folder: files_here(folder, suffix)):
-        if folder.name.lower() not in label_of:
+    by_label: dict[int, Path] = {}
+    for folder in folders:
+        if (label := label_of.get(folder.name.lower())) is None:
             raise DataError(
                 f"{folder}: its {suffix} files are not in the folder of a class "
-                f"({', '.join(classes[:12])}{' ...' * (len(classes) > 12)})"
+                f"({', '.join(classes)})"
             )
-        label = label_of[folder.name.lower()]
-        if by_label[label]:
-            first = Path(by_label[label][0].files[0]).parent
-            raise DataError(f"both {first} and {folder} hold class {classes[label]}; remove one")
-        by_label[label] = [
-            Sample(f"{prefix}{classes[label]}/{file.stem}{suffix}", part, label, files=(str(file),))
-            for file in list_recordings(folder)
-            if file.suffix.lower() == suffix
-        ]
-    return (sample for samples in by_label for sample in samples)
+        if by_label.setdefault(label, folder) != folder:
+            raise DataError(f"both {by_label[label]} and {folder} hold a class; keep one")
+    for label, folder in sorted(by_label.items()):
+        for file in map(str, list_recordings(folder)):
+            if file.lower().endswith(suffix):
+                name = f"{prefix}{classes[label]}/{os.path.basename(file)[: -len(suffix)]}{suffix}"
+                yield Sample(name, part, label, files=(file,))
 
 
-def files_here(folder: Path, suffix: str) -> bool:
-    """Whether recordings with this suffix lie directly in the folder."""
-    with os.scandir(folder) as entries:
-        return any(e.name.lower().endswith(suffix) and is_recording(e.name) for e in entries)
+def names_in(folder: Path, suffix: str) -> Iterator[str]:
+    """The files directly in a folder that have this suffix in any case, in no certain order."""
+    return (n for n in os.listdir(folder) if n.lower().endswith(suffix) and not is_clutter(n))
+
+
+def _holders(root: Path, suffix: str) -> Iterator[Path]:
+    return find_folders(root, lambda folder: any(names_in(folder, suffix)))
 
 
 def not_found(root: Path, expected: str) -> MissingDataError:

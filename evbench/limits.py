@@ -10,6 +10,8 @@ MAX_EVENTS = 2**30
 MAX_UNORDERED_EVENTS = 2**24
 # One header, line of text, packet, frame or compressed block of a recording.
 MAX_BLOCK_BYTES = 2**28
+# The variables of a MATLAB file before version 7.3, which are all held in memory.
+MAX_MATLAB_BYTES = 2**31
 MAX_TRIALS = 100_000
 # Windows cut from one side of a split.
 MAX_WINDOWS = 5_000_000

@@ -61,7 +61,7 @@ def infer_columns(sample: Sequence[NDArray[Any]]) -> list[int]:
 
 
 class Clock:
-    """Turns a table's times into microseconds, in the unit given or else the one its start shows."""
+    """Turns a table's times into microseconds, in the unit given or that its start shows."""
 
     def __init__(self, unit: str | None) -> None:
         self.unit = unit

@@ -1,7 +1,7 @@
 """What a caller can say about a recording that the file itself does not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TypedDict
@@ -28,6 +28,7 @@ class ReadOptions(TypedDict, total=False):
     columns: str | Sequence[str] | None
     time_unit: str | None
     chip: str | None
+    stream: str | None
 
 
 @dataclass(slots=True)
@@ -39,6 +40,7 @@ class Options:
     columns: str | Sequence[str] | None = None
     time_unit: str | None = None
     chip: str | None = None
+    stream: str | None = None
 
     def __post_init__(self) -> None:
         for side, value in (("width", self.width), ("height", self.height)):
@@ -84,3 +86,19 @@ def known_chip(name: str) -> str | None:
 def option(name: str, example: str) -> str:
     """Word an option for callers from Python, a spec and the command line alike."""
     return f"{name}={example} (on the command line, --{name.replace('_', '-')} {example})"
+
+
+def choose_stream(names: Collection[str], options: Options) -> str:
+    """The stream asked for, the only one, or the left camera of a stereo pair."""
+    if options.stream is not None:
+        wanted = f"/{options.stream.strip('/')}/"
+        found = [name for name in names if f"/{name.strip('/')}/" == wanted]
+        found = found or [name for name in names if wanted in f"/{name}/"]
+    else:
+        found = [name for name in names if len(names) == 1 or "left" in name.lower()]
+    if len(found) != 1:
+        listed = ", ".join(sorted(names)[:10])
+        raise DataError(
+            f"the streams of events are {listed}. Pick one with {option('stream', 'NAME')}"
+        )
+    return found[0]

@@ -1,16 +1,17 @@
 """Reading a recording whole, in chunks or in windows."""
 
 import os
-import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
 
 from evbench.errors import DataError, Error, LimitError, UsageError
 from evbench.events import Events
+from evbench.io.failures import check_file, named
 from evbench.io.formats import DECODERS, StrPath, suffix
 from evbench.io.options import Options, ReadOptions
 from evbench.limits import MAX_EVENTS, MAX_UNORDERED_EVENTS
@@ -26,15 +27,16 @@ def read(
     columns: str | Sequence[str] | None = None,
     time_unit: str | None = None,
     chip: str | None = None,
+    stream: str | None = None,
 ) -> Events:
     """Every event of a recording, on the file's own clock.
 
     `width` and `height` replace the sensor size that the file states; with neither, it is the
     smallest that holds the events. `columns` (such as "txyp") and `time_unit` (s, ms, us or ns)
-    describe a table, and `chip` the camera of an AEDAT 2 file. They are needed only where the
-    file leaves them open, and the error then says so.
+    describe a table, `chip` the camera of an AEDAT 2 file, and `stream` picks a topic or group.
+    They are needed only where the file leaves them open, and the error then says so.
     """
-    options = Options(width, height, columns, time_unit, chip)
+    options = Options(width, height, columns, time_unit, chip, stream)
     pieces, held = [], 0
     for piece in _decode(path, options, whole=True):
         pieces.append(piece)
@@ -123,7 +125,7 @@ def _windows(chunks: Iterable[Events], us: int | None, count: int | None) -> Ite
 def _join(pieces: Sequence[Events]) -> Events:
     if len(pieces) == 1:
         return pieces[0]
-    if any(a.end > b.start for a, b in zip(pieces, pieces[1:], strict=False)):
+    if any(a.end > b.start for a, b in pairwise(pieces)):
         return Events.concatenate(pieces)
     x, y, t, p = map(np.concatenate, zip(*(piece.columns for piece in pieces), strict=True))
     width, height = max(piece.width for piece in pieces), max(piece.height for piece in pieces)
@@ -141,19 +143,8 @@ def _decode(path: StrPath, options: Options, whole: bool) -> Iterator[Events]:
                 yield piece
         if not seen:
             raise DataError("the file holds no events")
-    except Error as error:
-        where = f"after {seen:,} events, " if seen else ""
-        raise type(error)(f"{name}: {where}{error}") from error
-    except OSError as error:
-        raise DataError(f"{name}: {error.strerror or error}") from error
-
-
-def check_file(path: str) -> None:
-    status = os.stat(path)
-    if not stat.S_ISREG(status.st_mode):
-        raise DataError("this is a folder or a device, not a file")
-    if not status.st_size:
-        raise DataError("the file is empty: it ends at byte 0")
+    except (Error, OSError) as error:
+        raise named(error, name, seen) from error
 
 
 @cache

@@ -1,10 +1,9 @@
 """Lines of numbers to arrays, with whole parts kept exact so that no clock loses a digit."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-kernel = njit(cache=True, nogil=True)
+from evbench.kernels import kernel
 
 BAD_VALUE, BAD_COUNT = 1, 2
 
@@ -67,7 +66,7 @@ def scan(
             at += quote != 0
             first = text[at]
             if field == 0 and (
-                first == _HASH or first == _PERCENT or (first == _SLASH and text[at + 1] == _SLASH)
+                first in (_HASH, _PERCENT) or (first == _SLASH and text[at + 1] == _SLASH)
             ):
                 break
             slot = slots[field] if field < len(slots) else -1
@@ -83,7 +82,7 @@ def scan(
                         break
                     at += 1
             else:
-                at += first == _MINUS or first == _PLUS
+                at += first in (_MINUS, _PLUS)
                 digits = exponent = 0
                 valid = pointed = False
                 while True:

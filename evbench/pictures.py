@@ -24,7 +24,7 @@ _SCALE = 17
 _SHADES = 15
 _HUES, _SPEEDS = 24, 8
 
-_GAP, _LINE = 6, 14
+_GAP, _LINE = 6, 15
 _NARROWEST_CELL = 84
 _SMALLEST_SIDE = 24
 # One hot pixel must not wash out the rest.
@@ -149,7 +149,7 @@ def _ramp(start: Colour, end: Colour, steps: int) -> list[Colour]:
 def _grid(
     tiles: Sequence[Plane], labels: Sequence[tuple[str, str]], title: str, palette: list[Colour]
 ) -> bytes:
-    font, title_font = ImageFont.load_default(11), ImageFont.load_default(15)
+    font, title_font = ImageFont.load_default(12), ImageFont.load_default(15)
     title = " ".join(title.split())
     labels = [(" ".join(name.split())[:60], note) for name, note in labels]
     texts = [math.ceil(font.getlength(text)) for label in labels for text in label]

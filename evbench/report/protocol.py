@@ -15,7 +15,6 @@ def marks(table: Table) -> list[str]:
     flags = {
         "simulated data": record.data.simulated,
         "subset": record.data.subset,
-        "validation only": record.validation_only,
         "departs from the suite's protocol": bool(_departures(table)),
     }
     return [mark for mark, applies in flags.items() if applies]

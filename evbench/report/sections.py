@@ -1,9 +1,10 @@
-"""A report as sections: each has a title, a verdict, sheets of numbers and the facts behind them."""
+"""A report as sections, each with a verdict, sheets of numbers and the facts behind them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from evbench.report import protocol
+from evbench.report.costs import Costs, cost_remarks, join_costs
 from evbench.report.ranks import comparable_groups, rank_sheet
 from evbench.report.sheets import Sheet, table_sheets
 from evbench.report.tables import Table
@@ -11,6 +12,7 @@ from evbench.report.text import listing
 from evbench.report.verdict import Verdict, judge
 
 NO_RESULTS = "No results."
+_CITATION = "Published figures"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Section:
     facts: dict[str, str]
     table: Table | None = None
     """None for a summary of several tables."""
+    costs: list[Costs] = field(default_factory=list)
+
+    @property
+    def citation(self) -> dict[str, str]:
+        return {name: fact for name, fact in self.facts.items() if name == _CITATION}
 
     @property
     def marked_title(self) -> str:
@@ -33,25 +40,29 @@ class Section:
 
 
 def build_sections(tables: Sequence[Table]) -> list[Section]:
-    return [*map(_table_section, tables), *_rank_sections(tables)]
+    sections = [_table_section(table, costs) for table, costs in join_costs(tables).items()]
+    return [*sections, *_rank_sections(tables)]
 
 
-def _table_section(table: Table) -> Section:
+def _table_section(table: Table, costs: list[Costs]) -> Section:
     verdict = judge(table)
+    if costs:
+        lead, rest = verdict.remarks[:1], verdict.remarks[1:]
+        verdict = replace(verdict, remarks=lead + cost_remarks(verdict, costs[0]) + rest)
     sheets = table_sheets(table, verdict)
     facts = protocol.facts(table)
     sources = (figure.source for suite in protocol.suites(table) for figure in suite.published)
     if cited := "; ".join(dict.fromkeys(sources)):
-        facts["Published figures"] = cited
+        facts[_CITATION] = cited
     has_spread = any(cell.spread for column in sheets[0].columns for cell in column.cells)
     key = [
         has_spread and "± is the 95% interval over seeds",
-        verdict.method and f"verdict: {verdict.method}",
+        verdict.method and verdict.method,
         verdict.gaps and "gap to top: 95% paired bootstrap over test samples",
     ]
     if explained := [part for part in key if isinstance(part, str) and part]:
         facts["Statistics"] = "; ".join(explained)
-    return Section(table.title, protocol.marks(table), verdict, sheets, facts, table)
+    return Section(table.title, protocol.marks(table), verdict, sheets, facts, table, costs)
 
 
 def _rank_sections(tables: Sequence[Table]) -> Iterator[Section]:

@@ -4,16 +4,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+from rich.cells import cell_len
 
 from evbench.contracts.task import OVERALL, Metric
 from evbench.report.protocol import suites
 from evbench.report.tables import Row, Table, direction
-from evbench.report.text import number
+from evbench.report.text import number, plain
 from evbench.report.verdict import Verdict
 from evbench.runner.record import Published
 
 NOTHING = "–"
+GUTTER = "  "
 Figures = dict[tuple[str, str], dict[Row, list[Published]]]
 
 
@@ -24,6 +28,8 @@ class Cell(NamedTuple):
     spread: str = ""
     place: int = 0
     """1 for the best mean of its column and 2 for the next."""
+    tag: str = ""
+    """A standing, for formats that colour it."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,16 @@ class Column:
     def title(self) -> str:
         return self.heading + {"higher": " ↑", "lower": " ↓", "": ""}[self.better]
 
+    @cached_property
+    def spread_width(self) -> int:
+        return max((len(f" ± {cell.spread}") for cell in self.cells if cell.spread), default=0)
+
+    @cached_property
+    def width(self) -> int:
+        """In terminal cells."""
+        widest = max(cell_len(plain(cell.text)) for cell in self.cells)
+        return max(cell_len(plain(self.title)), widest + self.spread_width)
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -45,14 +61,27 @@ class Sheet:
     """The first holds the rows' names."""
     has_floor: bool = False
     """Whether the last row is the floor."""
+    plotted: bool = False
+    """Whether the page draws it as curves."""
 
     @property
     def lines(self) -> list[tuple[Cell, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
+    def blocks(self, width: int | None) -> list[list[Column]]:
+        """The columns in runs that fit `width` characters where they can, each led by the names."""
+        names, *others = self.columns
+        blocks = [[names]]
+        for column in others:
+            needed = sum(len(GUTTER) + earlier.width for earlier in blocks[-1]) + column.width
+            if width and needed > width and len(blocks[-1]) > 1:
+                blocks.append([names])
+            blocks[-1].append(column)
+        return blocks
 
-def text_column(heading: str, texts: Sequence[str]) -> Column:
-    return Column(heading, [Cell(text) for text in texts], numeric=False)
+
+def text_column(title: str, texts: Sequence[str]) -> Column:
+    return Column(title, [Cell(text) for text in texts], numeric=False)
 
 
 def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
@@ -62,22 +91,20 @@ def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
     columns = [names]
     for metric in table.metrics:
         if metric is table.headline or any(row.get(metric) for row in table.rows):
-            columns += _score_columns(table, metric, OVERALL, beside)
+            columns += _score_columns(table, metric, OVERALL, heading(metric), beside)
     sheets = [Sheet("", columns + _verdict_columns(table, verdict), bool(table.floor))]
     for metric in table.metrics:
-        columns = [
-            column
-            for sequence in table.sequences(metric)
-            for column in _score_columns(table, metric, sequence, beside)
-        ]
-        if columns:
-            sheets.append(
-                Sheet(f"{_heading(metric)} in detail", [names, *columns], bool(table.floor))
-            )
+        for kind, levels in table.series(metric).items():
+            columns = [names]
+            for level, sequence in levels.items():
+                columns += _score_columns(table, metric, sequence, level, beside)
+            caption = f"{heading(metric)} by {f'{kind} level' if kind else 'sequence'}"
+            plotted = bool(kind) and metric is table.headline
+            sheets.append(Sheet(caption, columns, bool(table.floor), plotted))
     return sheets + ([_published_sheet(apart)] if apart else [])
 
 
-def _heading(metric: Metric) -> str:
+def heading(metric: Metric) -> str:
     """The metric with its unit, unless its name already gives it."""
     named = metric.name.endswith((f"_{metric.unit}", "_per_s")) or metric.unit == metric.name
     return f"{metric.name} ({metric.unit})" if metric.unit and not named else metric.name
@@ -91,7 +118,9 @@ def places(means: Sequence[float | None], sign: int) -> list[int]:
     return [podium.index(merit) + 1 if merit in podium else 0 for merit in merits]
 
 
-def _score_columns(table: Table, metric: Metric, sequence: str, beside: Figures) -> list[Column]:
+def _score_columns(
+    table: Table, metric: Metric, sequence: str, title: str, beside: Figures
+) -> list[Column]:
     estimates = [row.get(metric, sequence) for row in table.rows]
     means = [
         estimate.mean if estimate and not row.newest.is_floor else None
@@ -107,8 +136,7 @@ def _score_columns(table: Table, metric: Metric, sequence: str, beside: Figures)
             cells.append(Cell(number(mean), mean, spread, place))
         else:
             cells.append(Cell(_absence(row)))
-    heading = _heading(metric) if sequence == OVERALL else sequence
-    columns = [Column(heading, cells, better=metric.better)]
+    columns = [Column(title, cells, better=metric.better)]
     if figures := beside.get((metric.name, sequence)):
         columns += _published_columns(cells, [figures.get(row, []) for row in table.rows])
     return columns
@@ -124,7 +152,7 @@ def _verdict_columns(table: Table, verdict: Verdict) -> list[Column]:
     columns = []
     if verdict.standings:
         standings = [verdict.standings.get(row, "") for row in table.rows]
-        columns.append(text_column("verdict", standings))
+        columns.append(Column("verdict", [Cell(s, tag=s) for s in standings], numeric=False))
     if verdict.gaps:
         like = table.score(table.contenders[0])
         cells = [
@@ -135,7 +163,8 @@ def _verdict_columns(table: Table, verdict: Verdict) -> list[Column]:
         ]
         columns.append(Column("gap to top", cells))
     tallies = [_tally(row) for row in table.rows]
-    if len(set(tallies)) > 1 or any(len(row.done) < len(row.records) for row in table.rows):
+    counts = {len(row.records) for row in table.contenders}
+    if len(counts) > 1 or any(len(row.done) < len(row.records) for row in table.rows):
         columns.append(text_column("trials", tallies))
     return columns
 
@@ -181,8 +210,8 @@ def _published_sheet(figures: Sequence[Published]) -> Sheet:
     methods = list(dict.fromkeys((figure.method, figure.source) for figure in figures))
     grid: dict[str, dict[tuple[str, str], list[Published]]] = defaultdict(lambda: defaultdict(list))
     for figure in figures:
-        heading = figure.metric + ("" if figure.sequence == OVERALL else f" {figure.sequence}")
-        grid[heading][figure.method, figure.source].append(figure)
+        title = figure.metric + ("" if figure.sequence == OVERALL else f" {figure.sequence}")
+        grid[title][figure.method, figure.source].append(figure)
     columns = [text_column("method", [method for method, _ in methods])]
     columns += [Column(name, [_quoted(own[key]) for key in methods]) for name, own in grid.items()]
     if len({source for _, source in methods}) > 1:

@@ -95,7 +95,9 @@ def paired_bootstrap(differences: Values) -> Values:
     # A large test set is dealt into bundles, which are resampled whole: the same interval, sooner.
     bundles = min(samples, _MAX_BUNDLES)
     padded = np.pad(differences, [(0, 0), (0, -samples % bundles)], constant_values=np.nan)
-    dealt = padded.reshape(rows, -1, bundles)
+    # Shuffled, or a test set listed by class would give bundles that are too much alike.
+    shuffled = padded[:, np.random.default_rng(0).permutation(padded.shape[1])]
+    dealt = shuffled.reshape(rows, -1, bundles)
     draws = _draws(bundles)
     totals, counts = np.nansum(dealt, axis=1) @ draws, np.isfinite(dealt).sum(axis=1) @ draws
     means = np.sort(totals / np.maximum(counts, 1), axis=1)

@@ -1,9 +1,10 @@
 """Groups records into tables and rows, and averages their scores over seeds."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ from evbench.contracts.task import OVERALL, Metric
 from evbench.files import digest
 from evbench.report.statistics import half_width
 from evbench.runner.frame import chosen, current, dataset_label, settings_label
-from evbench.runner.record import Record
+from evbench.runner.record import PluginInfo, Record
+
+_LEVEL = re.compile(r"(?P<kind>[^=]+)=(?P<level>-?\d+(\.\d*)?(e[-+]?\d+)?)")
 
 
 class Estimate(NamedTuple):
@@ -53,6 +56,7 @@ class Row:
 class Table:
     """The rows that were measured under one protocol, best first and the floor last."""
 
+    title: str
     rows: list[Row]
     records: list[Record]
     """Oldest first, with the points of a grid that validation did not choose."""
@@ -60,12 +64,6 @@ class Table:
     @property
     def newest(self) -> Record:
         return self.records[-1]
-
-    @cached_property
-    def title(self) -> str:
-        record = self.newest
-        backbone = f" with {record.backbone.label}" if record.backbone else ""
-        return f"{record.task.label} on {dataset_label(record)}{backbone}"
 
     @cached_property
     def metrics(self) -> list[Metric]:
@@ -93,13 +91,32 @@ class Table:
     def floor(self) -> Row | None:
         return next((row for row in self.rows if row.newest.is_floor), None)
 
-    def sequences(self, metric: Metric) -> list[str]:
+    def series(self, metric: Metric) -> dict[str, dict[str, str]]:
+        """A metric's sequences, by kind and level for those like `background=0.5`.
+
+        The rest lie under the kind "", each by its own name.
+        """
         names = (sequence for row in self.rows for m, sequence in row.estimates if m == metric.name)
-        return [name for name in dict.fromkeys(names) if name != OVERALL]
+        kinds: dict[str, dict[str, str]] = defaultdict(dict)
+        for name in dict.fromkeys(names):
+            if match := _LEVEL.fullmatch(name):
+                kinds[match["kind"]][match["level"]] = name
+            elif name != OVERALL:
+                kinds[""][name] = name
+        return {
+            kind: {key: levels[key] for key in sorted(levels, key=float if kind else str)}
+            for kind, levels in kinds.items()
+        }
 
     def score(self, row: Row) -> float:
         """The row's headline mean, or NaN."""
-        return row.estimates.get((self.headline.name, OVERALL), [math.nan])[0]
+        estimate = row.get(self.headline)
+        return estimate.mean if estimate else math.nan
+
+    def interval(self, row: Row) -> tuple[float, float]:
+        """The ends of a contender's headline interval, which meet if it has one seed."""
+        mean, width, _ = row.estimates[self.headline.name, OVERALL]
+        return (mean, mean) if math.isnan(width) else (mean - width, mean + width)
 
 
 def direction(metric: Metric) -> int:
@@ -112,7 +129,8 @@ def build_tables(records: Iterable[Record]) -> list[Table]:
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in sorted(current(records), key=lambda record: record.stamp):
         groups[record.table_id].append(record)
-    tables = [Table(_rows(group), group) for group in groups.values()]
+    titles = _told_apart([_title(group[-1]) for group in groups.values()])
+    tables = [Table(t, _rows(g), g) for t, g in zip(titles, groups.values(), strict=True)]
     _estimate([row for table in tables for row in table.rows])
     for table in tables:
         _sort_rows(table)
@@ -124,8 +142,9 @@ def _rows(records: Sequence[Record]) -> list[Row]:
     for record in chosen(records):
         points[record.row_id, settings_label(record)].append(record)
     rows = [Row(point) for point in points.values()]
-    newest = {record.row_id: record for record in records}
-    labels = _distinct_labels(list(newest.values()))
+    newest = {record.row_id: record.representation for record in records}
+    names = [(info.label, _traits(info)) for info in newest.values()]
+    labels = dict(zip(newest, _told_apart(names), strict=True))
     for row in rows:
         row.label = labels[row.newest.row_id]
         if row.newest.validation_only and row.newest.candidates:
@@ -133,25 +152,32 @@ def _rows(records: Sequence[Record]) -> list[Row]:
     return rows
 
 
-def _distinct_labels(records: Sequence[Record]) -> dict[str, str]:
-    """By row, its label, followed by what sets it apart where two rows have the same one."""
-    namesakes: dict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        namesakes[record.representation.label].append(record)
-    labels = {}
-    for label, group in namesakes.items():
-        traits = [_traits(record) for record in group]
-        counts = Counter(trait for own in traits for trait in own)
-        for record, own in zip(group, traits, strict=True):
-            apart = ", ".join(trait for trait in own if counts[trait] < len(group))
-            labels[record.row_id] = f"{label} [{apart}]" if apart else label
+def _told_apart(entries: Sequence[tuple[str, list[str]]]) -> list[str]:
+    """From (name, traits): each name, with the traits that set it apart from any namesake."""
+    namesakes = Counter(name for name, _ in entries)
+    shared = Counter((name, trait) for name, traits in entries for trait in set(traits))
+    labels = []
+    for name, traits in entries:
+        apart = ", ".join(trait for trait in traits if shared[name, trait] < namesakes[name])
+        labels.append(f"{name} [{apart}]" if apart else name)
     return labels
 
 
-def _traits(record: Record) -> list[str]:
-    info = record.representation
+def _traits(info: PluginInfo) -> list[str]:
     parameters = [f"{name}={spell(value)}" for name, value in info.parameters.items()]
     return [info.name, *parameters, *filter(None, [info.weights])]
+
+
+def _title(record: Record) -> tuple[str, list[str]]:
+    backbone = f" with {record.backbone.label}" if record.backbone else ""
+    task = replace(record.task, parameters=record.task.parameters | record.candidates)
+    plugins = filter(None, [task, record.dataset, record.test_on, record.backbone])
+    traits = [trait for info in plugins for trait in _traits(info)]
+    traits.append(f"data {record.data.fingerprint[:8]}")
+    if record.timed:
+        traits += [record.environment.hardware, record.environment.device]
+    purpose = ", validation only" if record.validation_only else ""
+    return f"{record.task.label} on {dataset_label(record)}{backbone}{purpose}", traits
 
 
 def _estimate(rows: Sequence[Row]) -> None:

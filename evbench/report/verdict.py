@@ -56,7 +56,9 @@ def _by_seeds(table: Table) -> tuple[dict[Row, Standing], str] | None:
     )
     test = tukey(direction(table.headline) * values)
     design = "with the seed as a block" if test.blocked else "unpaired, as the rows' seeds differ"
-    return _standings(list(scores), test.worse.tolist()), f"Tukey's test at 5%, {design}"
+    return _standings(
+        list(scores), test.worse.tolist()
+    ), f"verdicts by Tukey's test at 5%, {design}"
 
 
 def _by_timings(table: Table) -> tuple[dict[Row, Standing], str] | None:
@@ -131,7 +133,7 @@ def _decided(
     among = " of those tested" if len(standings) < len(table.rows) - bool(table.floor) else ""
     if len(top) == 1:
         headline = f"{leader.label} is best{among}."
-        remarks = [f"It has {_scored(table, leader)}, {_lead(table, leader, behind[0])}."]
+        remarks = [f"With {_scored(table, leader)}, it is {_lead(table, leader, behind[0])}."]
     else:
         headline = f"{names} tie for best{among}."
         remarks = [f"{leader.label} leads with {_scored(table, leader)}, but within the noise."]

@@ -1,0 +1,66 @@
+"""Joins a table of scores to the encoding times measured on the same dataset."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evbench.contracts.task import OVERALL
+from evbench.files import digest
+from evbench.report.tables import Row, Table, direction
+from evbench.report.text import number
+from evbench.report.verdict import Standing, Verdict
+
+LATENCY = "latency_ms"
+
+
+@dataclass(frozen=True)
+class Costs:
+    timed: Table
+    latencies: dict[Row, float]
+    """Milliseconds, by row of the table of scores."""
+
+
+def join_costs(tables: Sequence[Table]) -> dict[Table, list[Costs]]:
+    """For each table of scores, its costs on each machine, the latest measured first."""
+    timed: dict[str, list[tuple[Table, dict[str, float]]]] = defaultdict(list)
+    for table in sorted(tables, key=lambda table: table.newest.stamp, reverse=True):
+        # With a backbone, the latency would be that of a prediction and not of the encoding.
+        if table.newest.timed and not table.newest.backbone:
+            means = {r.representation_id: r.estimates.get((LATENCY, OVERALL)) for r in table.rows}
+            latencies = {key: e.mean for key, e in means.items() if e and e.mean > 0}
+            timed[_dataset_id(table)].append((table, latencies))
+    joined: dict[Table, list[Costs]] = {table: [] for table in tables}
+    for table in tables:
+        for source, latencies in [] if table.newest.timed else timed[_dataset_id(table)]:
+            rows = [row for row in table.contenders if row.representation_id in latencies]
+            if rows:
+                joined[table].append(
+                    Costs(source, {r: latencies[r.representation_id] for r in rows})
+                )
+    return joined
+
+
+def _dataset_id(table: Table) -> str:
+    return digest((table.newest.test_on or table.newest.dataset).identity)
+
+
+def pareto_front(table: Table, latencies: Mapping[Row, float]) -> list[Row]:
+    """The rows that no other beats on both score and time, fastest first."""
+    merit = {row: direction(table.headline) * table.score(row) for row in latencies}
+    front: list[Row] = []
+    for row in sorted(latencies, key=lambda row: (latencies[row], -merit[row])):
+        if not front or merit[row] > merit[front[-1]]:
+            front.append(row)
+    return front
+
+
+def cost_remarks(verdict: Verdict, costs: Costs) -> list[str]:
+    """What the best row costs; among several, the cheapest."""
+    top = [row for row, standing in verdict.standings.items() if standing != Standing.WORSE]
+    if not top or any(row not in costs.latencies for row in top):
+        return []
+    cheapest = min(top, key=lambda row: costs.latencies[row])
+    time = f"{number(costs.latencies[cheapest])} ms on {costs.timed.newest.environment.hardware}"
+    if len(top) == 1:
+        return [f"{cheapest.label} encodes in {time}."]
+    return [f"Of those that tie, {cheapest.label} encodes fastest, in {time}."]

@@ -15,17 +15,20 @@ REACH = 5
 # A twin is this much nearer than a typical training sample of its class.
 TWIN_RATIO = 0.2
 # Past this many test samples the shares no longer move, and the cost would be quadratic.
-_MOST_QUERIES = 4000
+_MOST_QUERIES = 5000
 _BLOCK_VALUES = 2**22
 _SMALLEST_LEAK, _FEWEST_CASES, _SIGMAS = 0.05, 4, 4
 
 
 def sketch(events: Events) -> NDArray[np.float32]:
-    """A coarse count image for each polarity, of unit length."""
-    column = events.x.astype(np.int32) * CELLS // events.width
-    row = events.y.astype(np.int32) * CELLS // events.height
+    """A coarse count image for each polarity, of unit length.
+
+    It spans the events and not the sensor, on which a small crop would fill a single cell.
+    """
+    column = events.x.astype(np.int32) * CELLS // (int(events.x.max()) + 1)
+    row = events.y.astype(np.int32) * CELLS // (int(events.y.max()) + 1)
     counts = np.bincount(((events.p > 0) * CELLS + row) * CELLS + column, minlength=SKETCH_SIZE)
-    return np.sqrt(counts / max(len(events), 1), dtype=np.float32)
+    return np.sqrt(counts / len(events), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,9 @@ class Neighbours:
         chance = self.adjacent_by_chance
         noise = _SIGMAS * math.sqrt(chance * (1 - chance) / self.tested)
         least = max(_SMALLEST_LEAK, _FEWEST_CASES / self.tested)
-        return self.adjacent - chance >= max(noise, least) or self.twins >= least
+        # Neighbours are often a little alike, as digits by one writer are; a leak is far more.
+        marked = min(3 * chance, 0.25)
+        return self.adjacent - chance >= max(noise, least, marked) or self.twins >= least
 
 
 def find_neighbours(
@@ -56,7 +61,7 @@ def find_neighbours(
     test: NDArray[np.int64],
 ) -> Neighbours:
     """`train` and `test` index the other arrays; `ranks` numbers the files within each class."""
-    test = test[:: math.ceil(len(test) / _MOST_QUERIES)]
+    test = test[np.linspace(0, len(test) - 1, min(len(test), _MOST_QUERIES)).round().astype(int)]
     known, known_labels, known_ranks = sketches[train], labels[train], ranks[train]
     members = {label: np.flatnonzero(known_labels == label) for label in np.unique(labels[test])}
     totals = np.zeros(4)

@@ -23,7 +23,8 @@ SIDE_NAMES: dict[str, Part] = {
     "testing": "test",
 }
 _HEADINGS = {"id", "ids", "file", "files", "filename", "name", "path", "sample", "samples"}
-_TRAILING_LABEL = re.compile(r"\s+\d+$")
+_BETWEEN_WORDS = re.compile(r"[\s,;]+")
+_TRAILING_LABEL = re.compile(r"\s\d{1,9}$")
 
 
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -114,6 +115,9 @@ class _Names:
                 continue
             readings = [] if line.startswith("#") else _readings(line)
             found = next(filter(None, map(self._matches, readings)), [])
+            words = [_plain(word.strip('"')) for word in _BETWEEN_WORDS.split(line)]
+            if readings and sum(word in self._ids for word in words if not word.isdigit()) > 1:
+                raise DataError(f"{file}, line {number}: more than one sample is on this line")
             if len(found) == 1:
                 yield found[0]
             elif found:
@@ -147,4 +151,4 @@ def _readings(line: str) -> list[str]:
     """The line, then its first column: lists often carry a label after the name."""
     line = line[: csv.field_size_limit()]
     columns = (next(csv.reader([line], delimiter=mark))[0].strip() for mark in "\t,;")
-    return [line, *columns, _TRAILING_LABEL.sub("", line)]
+    return [line, *columns, _TRAILING_LABEL.sub("", line).strip()]

@@ -141,7 +141,7 @@ class _Unpacker:
         elif suffix == ".7z":
             self._extract_7z(archive, folder)
         else:
-            with tarfile.open(archive, "r|*") as stream:
+            with tarfile.open(archive) as stream:
                 self._extract_tar(stream, folder)
 
     def _extract_tar(self, stream: tarfile.TarFile, folder: Path) -> None:
@@ -154,6 +154,10 @@ class _Unpacker:
                     f"{self._outermost}: {member.name} is a link or a device, which evbench does "
                     "not unpack. If you trust the archive, unpack it yourself"
                 )
+        # tarfile stops without a word at a cut or damaged header, and short of gzip's checksum.
+        ending = stream.fileobj.read(2**20) if stream.fileobj else b""
+        if not ending.startswith(bytes(tarfile.BLOCKSIZE)):
+            raise EOFError("it is cut short or damaged")
 
     def _extract_7z(self, archive: Path, folder: Path) -> None:
         program = shutil.which("bsdtar")

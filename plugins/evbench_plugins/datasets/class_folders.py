@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from evbench import DataError, MissingDataError, Sample
-from evbench.data import Part, find_folders, subfolders
+from evbench.data import Part, find_folders
 from evbench.io import is_clutter, list_recordings
 
 
@@ -15,12 +15,10 @@ def two_parts(
     """The samples in a training and a test folder. Ids use the first of each part's `names`."""
     part_of = {name.lower(): part for part, aliases in names.items() for name in aliases}
 
-    def is_part(folder: Path) -> bool:
-        # Unpacking makes Train/Train, and the root itself may happen to be called test.
-        return folder.name.lower() in part_of and not any(map(is_part, subfolders(folder)))
-
+    # The root may happen to be called test, so it is a part only if it holds none.
+    below = list(find_folders(root, lambda f: f != root and f.name.lower() in part_of))
     folders: dict[Part, Path] = {}
-    for folder in find_folders(root, is_part):
+    for folder in below or [root] * (root.name.lower() in part_of):
         part = part_of[folder.name.lower()]
         if folders.setdefault(part, folder) != folder:
             raise DataError(f"both {folders[part]} and {folder} hold {part} data; keep one")

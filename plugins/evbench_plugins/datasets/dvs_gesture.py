@@ -119,7 +119,7 @@ def _listed_parts(folder: Path) -> dict[str, Part]:
 
 def _gestures(table: Path) -> Iterator[tuple[int, int, int]]:
     """The start, end and label of each row."""
-    order, rows = None, 0
+    order, width, rows = None, 3, 0
     for number, line in text_lines(table):
         if line.startswith("#"):
             continue
@@ -127,11 +127,12 @@ def _gestures(table: Path) -> Iterator[tuple[int, int, int]]:
         cells = [cell.strip(" \"'").lower() for cell in re.split(marks, line)]
         named = [[i for i, cell in enumerate(cells) if cell.startswith(c)] for c in _COLUMNS]
         if all(len(places) == 1 for places in named):
-            order = [places[0] for places in named]
+            order, width = [places[0] for places in named], sum(map(bool, cells))
             continue
         found = [_WHOLE_NUMBER.fullmatch(cells[i]) for i in order or range(3) if i < len(cells)]
         values = [int(match[1]) for match in found if match]
-        if len(values) == 3 and 1 <= values[0] <= len(CLASSES) and max(values) <= MAX_TIMESTAMP_US:
+        whole = len(values) == 3 and sum(map(bool, cells)) <= width
+        if whole and 1 <= values[0] <= len(CLASSES) and max(values) <= MAX_TIMESTAMP_US:
             rows += 1
             yield values[1], values[2], values[0] - 1
         elif order or rows or cells[0][:1].isdigit():  # anything else is a title

@@ -1,6 +1,7 @@
 """The user's own recordings, in a folder for each class."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -97,16 +98,25 @@ def _past_wrappers(folder: Path) -> Path:
     return folder
 
 
+def _part_named(folder: Path) -> Part | None:
+    """The part that a name such as test, Train_set or cars-val speaks of."""
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", folder.name)
+    named = {SIDE_NAMES[word.lower()] for word in words if word.lower() in SIDE_NAMES}
+    return named.pop() if len(named) == 1 else None
+
+
 def _parts(top: Path) -> tuple[dict[Part, Path], str]:
     """The folder of each part, and the name of the split that they make."""
     holders = _holders(top)
     parts: dict[Part, Path] = {}
     for folder in holders:
         # A folder called train with no classes in it is a class of trains.
-        if (part := SIDE_NAMES.get(folder.name.lower())) and _holders(folder):
-            if parts.setdefault(part, folder) != folder:
-                raise DataError(f"both {parts[part]} and {folder} hold {part} data; keep one")
+        part = _part_named(folder)
+        if part and _holders(folder) and parts.setdefault(part, folder) != folder:
+            raise DataError(f"both {parts[part]} and {folder} hold {part} data; keep one")
     if len(parts) < 2:
+        if holders and {"train", "test"} <= set(map(_part_named, _holders(holders[0]))):
+            raise DataError(f"{holders[0]}: train and test go above the classes, not inside them")
         return {"unsplit": top}, ""
     if "train" not in parts:
         raise DataError(f"{top}: it has test and validation folders, but no train folder")

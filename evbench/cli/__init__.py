@@ -8,6 +8,7 @@ from rich.logging import RichHandler
 
 from evbench.cli.console import fail, stderr
 from evbench.cli.data import data
+from evbench.cli.encode import encode
 from evbench.cli.report import report
 from evbench.errors import Error
 from evbench.version import __version__
@@ -19,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(report)
+app.command()(encode)
 app.add_typer(data, name="data")
 
 

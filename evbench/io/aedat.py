@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from io import BufferedReader
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from evbench.kernels import kernel
 _RECORD = np.dtype(np.uint64)
 _PACKET = struct.Struct("<hh6i")
 _POLARITY_PACKET = 1
+# Places in the state of version 2, after the clock's.
+_WIDTH, _HEIGHT, _MISFITS, _SPARE_BITS = range(1, 5)
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
@@ -26,7 +29,7 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
         if start.startswith(b"#!AER-DAT4"):
             yield from aedat4.events(path, stream, options, whole)
         elif start.startswith(b"#!AER-DAT2"):
-            yield from _version_2(stream, options, whole)
+            yield from _version_2(path, stream, options, whole)
         elif start.startswith(b"#!AER-DAT3.1"):
             yield from _version_3(path, stream, options, whole)
         elif len(start) < 14:
@@ -35,7 +38,9 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
             raise DataError(f"the file starts with {start!r}, not as AEDAT 2.0, 3.1 or 4 does")
 
 
-def _version_2(stream: BufferedReader, options: Options, whole: bool) -> Iterator[Events]:
+def _version_2(
+    path: str, stream: BufferedReader, options: Options, whole: bool
+) -> Iterator[Events]:
     lines = header_lines(stream, b"#", "End Of ASCII Header", 8)
     stated = next((line[7:].strip() for line in lines if line.startswith("AEChip:")), "")
     chip = options.chip or known_chip(stated)
@@ -47,10 +52,20 @@ def _version_2(stream: BufferedReader, options: Options, whole: bool) -> Iterato
         )
     width, height = CHIPS[chip]
     unpack = _unpack_dvs128 if chip == "dvs128" else _unpack_davis
-    state = np.array([0, width, height, 0], np.int64)
-    yield from decode_records(stream, _RECORD, unpack, state, options.size(width, height), whole)
-    if state[3]:
-        raise DataError(f"{state[3]:,} addresses do not fit a {chip}; is that the right chip?")
+    # A DAVIS leaves the low bits of an event clear, which tests the caller's choice of chip.
+    state = np.array([0, width, height, 0, 0x3FF if options.chip else 0], np.int64)
+    pieces = decode_records(stream, _RECORD, unpack, state, options.size(width, height), whole)
+    kept = 0
+    for piece in chain(pieces, [None]):
+        kept += len(piece or ())
+        if state[_MISFITS] > kept / 100:
+            raise DataError(
+                f"{state[_MISFITS]:,} addresses do not fit a {chip}: the file is damaged, "
+                f"or needs another chip, given with {option('chip', 'NAME')}"
+            )
+        if piece:
+            yield piece
+    report_left_out(path, state[_MISFITS], f"whose address does not fit a {chip}")
 
 
 @kernel
@@ -71,23 +86,24 @@ def _unpack_dvs128(records: Array, state: Array, x: Array, y: Array, t: Array, p
         p[n] = 1 - (address & 1) * 2
         n += np.uint64(address < 0x8000)  # bit 15 marks a pulse on the sync pin
         misfits += address > 0xFFFF
-    state[3] += misfits
+    state[_MISFITS] += misfits
     unwrap_32_bits(t[: np.int64(n)], state)
     return int(np.int64(n))
 
 
 @kernel
 def _unpack_davis(records: Array, state: Array, x: Array, y: Array, t: Array, p: Array) -> int:
-    width, height, n, misfits = state[1], state[2], np.uint64(0), 0
+    width, height, n, misfits = state[_WIDTH], state[_HEIGHT], np.uint64(0), 0
+    spare = state[_SPARE_BITS]
     for i in range(len(records)):
         address, t[n] = _big_endian(records[i])
         column, row = width - 1 - (address >> 12 & 0x3FF), height - 1 - (address >> 22 & 0x1FF)
         x[n], y[n], p[n] = column, row, (address >> 10 & 2) - 1
         is_event = address & 0x80000400 == 0  # the rest are frame, IMU and trigger words
-        fits = (min(column, row) >= 0) & (address & 0x3FF == 0)
+        fits = (min(column, row) >= 0) & (address & spare == 0)
         n += np.uint64(is_event & fits)
         misfits += is_event & (not fits)
-    state[3] += misfits
+    state[_MISFITS] += misfits
     unwrap_32_bits(t[: np.int64(n)], state)
     return int(np.int64(n))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,19 +13,30 @@ from numpy.typing import NDArray
 from evbench.contracts.plugin import Plugin
 from evbench.errors import DataError, UsageError
 from evbench.events import Events
-from evbench.limits import check_tensor
+from evbench.limits import check_sensor, check_tensor
 
 if TYPE_CHECKING:
     import torch
 
 Image = NDArray[np.float32]
+_FLOAT32 = np.dtype(np.float32)
+
+# Below this much work a window (events, plus a tenth of its output values), threads spend their
+# time passing the GIL; below this much a batch, waking them takes longer than the encoding.
+_THREADED_WINDOW = 8_000
+_THREADED_BATCH = 150_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Representation(Plugin):
-    """Implement `channel_names` and `encode`. `channels=a+b` keeps only those channels."""
+    """Implement `channel_names`, and `encode` or `encode_into`.
+
+    `channels=a+b` keeps only those channels.
+    """
 
     kind: ClassVar[str] = "representation"
+    thread_safe: ClassVar[bool] = False
+    """Whether `batch` may encode several windows at once. It pays if encoding releases the GIL."""
 
     channels: tuple[str, ...] = ()
 
@@ -35,13 +46,28 @@ class Representation(Plugin):
 
     def encode(self, events: Events) -> NDArray[Any]:
         """All channels, as (C, H, W)."""
-        raise NotImplementedError
+        image = np.empty((self._depth, events.height, events.width), np.float32)
+        self.encode_into(events, image)
+        return image
+
+    def encode_into(self, events: Events, out: Image) -> None:
+        """Fill all of `out`, a contiguous (C, H, W) array that has not been cleared."""
+        raise NotImplementedError(f"{type(self).__name__} must implement encode or encode_into")
+
+    def encode_on_cuda(
+        self, windows: Sequence[Events], device: torch.device
+    ) -> torch.Tensor | None:
+        """All channels as (N, C, H, W) on `device`, or None to have them encoded on the CPU."""
+        return None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         known = self.channel_names()
         if unknown := [name for name in self.channels if name not in known]:
             raise UsageError(f"no channel {unknown[0]!r}. The channels are: {', '.join(known)}")
+
+    def check(self) -> None:
+        """Raise `evbench.Error` if it cannot encode. Runs before anything trains."""
 
     @cached_property
     def output_channels(self) -> tuple[str, ...]:
@@ -54,20 +80,88 @@ class Representation(Plugin):
         names = list(self.channel_names())
         return [names.index(name) for name in self.channels] if self.channels else slice(None)
 
+    @cached_property
+    def _depth(self) -> int:
+        return len(self.channel_names())
+
+    @cached_property
+    def _fills(self) -> bool:
+        """Whether `encode_into` alone gives all channels."""
+        return type(self).encode is Representation.encode
+
     def __call__(self, events: Events) -> Image:
-        shape = (len(self.channel_names()), events.height, events.width)
-        check_tensor(*shape)
-        image = np.asarray(self.encode(events), dtype=np.float32)
-        if image.shape != shape:
-            raise UsageError(f"{type(self).__name__}.encode gave shape {image.shape}, not {shape}")
-        return image[self.selection]
+        if not isinstance(events, Events):
+            raise _not_events(events)
+        depth, height, width = shape = self._depth, events.height, events.width
+        check_tensor(depth, height, width)
+        if self._fills:
+            image = np.empty(shape, _FLOAT32)
+            self.encode_into(events, image)
+        else:
+            image = np.ascontiguousarray(self.encode(events), _FLOAT32)
+            if image.shape != shape:
+                name = type(self).__name__
+                raise UsageError(f"{name}.encode gave shape {image.shape}, not {shape}")
+        return image[self.selection] if self.channels else image
+
+    def transform(self, width: int, height: int) -> Callable[[Any], Image]:
+        """A picklable function of a structured array (as tonic gives) or a DataFrame of events."""
+        check_sensor(width, height)
+        return _TableTransform(self, width, height)
 
     def batch(self, windows: Sequence[Events], device: str | torch.device = "cpu") -> torch.Tensor:
         """Encode windows of one sensor size into a (N, C, H, W) tensor on `device`."""
         import torch
 
-        common_sensor(windows)
-        return torch.from_numpy(np.stack([self(events) for events in windows])).to(device)
+        windows = self._checked(windows)
+        device = _device(device)
+        on_cuda = device.type == "cuda" and self._fills
+        if on_cuda and (images := self.encode_on_cuda(windows, device)) is not None:
+            return images[:, self.selection]
+        return torch.from_numpy(self._encode_on_cpu(windows)).to(_present(device))
+
+    def _checked(self, windows: Sequence[Events]) -> list[Events]:
+        if isinstance(windows, Events):
+            raise UsageError("batch takes a list of Events; for one window, write batch([events])")
+        windows = list(windows)
+        width, height = common_sensor(windows)
+        check_tensor(self._depth, height, width)
+        return windows
+
+    def _encode_on_cpu(self, windows: Sequence[Events]) -> Image:
+        from evbench.kernels import threads
+
+        shape = len(self.output_channels), windows[0].height, windows[0].width
+        images = np.empty((len(windows), *shape), np.float32)
+        sizes = [len(events.t) for events in windows]
+        # Longest first, so that no thread is left with a long window at the end.
+        order = sorted(range(len(windows)), key=sizes.__getitem__, reverse=True)
+
+        def encode(turn: int) -> None:
+            index = order[turn]
+            if self._fills and not self.channels:
+                self.encode_into(windows[index], images[index])
+            else:
+                images[index] = self(windows[index])
+
+        work = sum(sizes) + images.size // 10
+        pays = work >= max(_THREADED_BATCH, _THREADED_WINDOW * len(windows))
+        if self.thread_safe and pays and len(windows) > 1:
+            threads.run(encode, len(windows), threads.available())
+        else:
+            for turn in range(len(windows)):
+                encode(turn)
+        return images
+
+
+@dataclass(frozen=True)
+class _TableTransform:
+    representation: Representation
+    width: int
+    height: int
+
+    def __call__(self, table: Any) -> Image:
+        return self.representation(Events.from_table(table, width=self.width, height=self.height))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +185,9 @@ class LearnedRepresentation(Representation):
     def _stages(self) -> dict[str, torch.nn.Module]:
         return {}
 
+    def check(self) -> None:
+        self.ready_stage("cpu")
+
     def ready_stage(self, device: str | torch.device) -> torch.nn.Module:
         """The stage that calls use. A trainable one is in its initial state, from seed 0."""
         import torch
@@ -104,8 +201,7 @@ class LearnedRepresentation(Representation):
     def _all_channels(self, windows: Sequence[Events], device: str | torch.device) -> torch.Tensor:
         import torch
 
-        width, height = common_sensor(windows)
-        check_tensor(len(self.channel_names()), height, width)
+        windows, device = self._checked(windows), _present(_device(device))
         stage = self.ready_stage(device)
         with torch.no_grad():
             images: torch.Tensor = stage(*self.stage_inputs(windows, device))
@@ -120,6 +216,9 @@ class LearnedRepresentation(Representation):
 
 def common_sensor(windows: Sequence[Events]) -> tuple[int, int]:
     """The (width, height) that all windows of a batch share."""
+    for events in windows:
+        if not isinstance(events, Events):
+            raise _not_events(events)
     sizes = {(events.width, events.height) for events in windows}
     if len(sizes) != 1:
         found = (
@@ -127,3 +226,27 @@ def common_sensor(windows: Sequence[Events]) -> tuple[int, int]:
         )
         raise DataError(f"a batch needs windows of one sensor size, but has {found}")
     return sizes.pop()
+
+
+def _not_events(value: object) -> UsageError:
+    return UsageError(
+        f"a representation takes evbench.Events, not {type(value).__name__}. A structured array or "
+        "a DataFrame has no sensor size: for those, use representation.transform(width, height)"
+    )
+
+
+def _device(name: str | torch.device) -> torch.device:
+    import torch
+
+    try:
+        return torch.device(name)
+    except RuntimeError:
+        raise UsageError(f"{name!r} is not a device: give cpu, cuda or cuda:N") from None
+
+
+def _present(device: torch.device) -> torch.device:
+    import torch
+
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise UsageError(f"torch finds no device {device} on this machine; use device='cpu'")
+    return device

@@ -2,6 +2,6 @@
 
 from evbench.kernels.compiler import kernel
 from evbench.kernels.fold import Fold
-from evbench.kernels.passes import Event
+from evbench.kernels.steps import Event
 
 __all__ = ["Event", "Fold", "kernel"]

@@ -21,14 +21,17 @@ from evbench.files import cache_folder, digest, write_atomically
 
 log = logging.getLogger(__name__)
 
+_SETTINGS = "BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE"
 
-class ContentCache(NullCache):  # type: ignore[misc]
+
+class ContentCache(NullCache):
     def __init__(self, name: str) -> None:
         self.name = name
 
     def _file(self, arguments: Any, codegen: Any) -> Path:
         tools = sys.version, numba.__version__, np.__version__, codegen.magic_tuple()
-        key = digest(tools, numba.config.BOUNDSCHECK, numba.config.OPT, list(map(str, arguments)))
+        settings = [getattr(numba.config, name) for name in _SETTINGS]
+        key = digest(tools, settings, list(map(str, arguments)))
         return cache_folder("kernels") / f"{self.name}-{key}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

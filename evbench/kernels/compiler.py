@@ -20,17 +20,17 @@ def kernel(function: F) -> F:
 
 
 class Kernel:
-    __wrapped__: FunctionType
+    __wrapped__: Any
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
-        self.targetoptions = {"nogil": True, "error_model": "numpy", **options}
+        self.targetoptions = {"nogil": True, "error_model": "numpy", "_nrt": True, **options}
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.compiled(*arguments, **keywords)
 
     def __reduce__(self) -> str:
-        return self.__wrapped__.__qualname__
+        return str(self.__wrapped__.__qualname__)
 
     @cached_property
     def compiled(self) -> Any:
@@ -58,7 +58,8 @@ class Kernel:
         import numba
 
         function = self.linked(lambda helper: helper.inlined)
-        return numba.njit(function, no_cfunc_wrapper=True, **self.targetoptions, **options)
+        options |= {"no_cfunc_wrapper": True, **self.targetoptions}
+        return numba.njit(function, **options)
 
     def linked(self, link: Callable[["Kernel"], Any]) -> FunctionType:
         """A copy of the function, in which each kernel that it calls is `link(kernel)`."""
@@ -72,6 +73,7 @@ class Kernel:
         # Cached code is loaded by module name, which a loose file does not have.
         scope["__name__"] = __name__
         copy = FunctionType(source.__code__, scope, source.__name__, source.__defaults__, closure)
+        copy.__kwdefaults__ = source.__kwdefaults__
         # The name becomes the linker's symbol, and code from other processes is linked with it.
         copy.__qualname__ = f"{source.__name__.strip('<>')}_{fingerprint(self)}"
         return copy

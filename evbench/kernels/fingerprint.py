@@ -43,7 +43,8 @@ def _describe(value: Any, attributes: tuple[str, ...], seen: dict[Any, Any]) -> 
             attributes = _names(value.__code__)
             closure = [cell.cell_contents for cell in value.__closure__ or ()]
             helpers = list(references(value).values())
-            parts = [value.__code__, value.__defaults__, *closure, *helpers]
+            defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
+            parts = [value.__code__, defaults, *closure, *helpers]
             yield from map(_overloads, helpers)
     elif isinstance(value, CodeType):
         yield value.co_code.hex(), value.co_names, value.co_varnames, value.co_argcount

@@ -2,28 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from evbench.contracts.representation import Representation
+from evbench.contracts.representation import Image, Representation
+from evbench.errors import UsageError
 from evbench.events import Events
-from evbench.kernels import passes
+from evbench.kernels.steps import Event, Steps
+
+if TYPE_CHECKING:
+    import torch
+
+    from evbench.kernels.cpu import Encoder
+
+_NO_EVENTS = Events([], [], [], [])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fold(Representation):
-    """Implement `channel_names` and `update`; add `state` and `finish` where sums do not do."""
+    """Implement `channel_names` and `update`; the rest is optional.
+
+    The steps (`weigh`, `update`, `finish`) are static methods that numba compiles, for the CPU and
+    for CUDA. They may call `math` and functions marked `@kernel`, and cannot allocate arrays. Their
+    `k` holds `duration` (of the window, in µs), `total` (its number of events) and `constants`.
+    """
+
+    thread_safe: ClassVar[bool] = True
+    check_bounds: ClassVar[bool] = True
+    """Raise IndexError on the CPU for an index outside a cell. Turn it off once none can be."""
+    float32_limit: ClassVar[float] = 2.0**12
+    """With no `state` or `finish`, cells are float32; once one nears this size, all are float64."""
 
     def state(self) -> DTypeLike:
-        """The NumPy type of one pixel's `cell`, which starts as zeros."""
+        """The NumPy type of one pixel's `cell`, which starts as zeros: an array or a record."""
         return np.float64, (len(self.channel_names()),)
 
-    def constants(self, events: Events) -> dict[str, Any]:
-        """The numbers and arrays that the steps read from `k`. By default, the parameters."""
+    def constants(self) -> dict[str, Any]:
+        """Numbers and arrays for the steps to read from `k`. By default, the numeric parameters."""
         return {n: v for n, v in self.parameters().items() if isinstance(v, int | float)}
+
+    def survey(self, events: Events) -> dict[str, Any]:
+        """More for `k`, from a first pass over the window: the same names and shapes for any."""
+        return {}
+
+    @staticmethod
+    def weigh(event: Event, k: Any) -> Any:
+        """Give `update` a number or a tuple in place of the event. Arithmetic here vectorises."""
+        return event
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:
@@ -32,26 +62,57 @@ class Fold(Representation):
 
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:
-        """Write a pixel's channels to `out`. By default, they are its cell."""
+        """Write every one of a pixel's channels to `out`. By default, they are its cell."""
         for channel in range(len(out)):
             out[channel] = cell[channel]
 
-    def _constants(self, events: Events) -> tuple[tuple[str, ...], tuple[Any, ...]]:
-        k = {"duration": events.duration, "total": len(events), **self.constants(events)}
-        return tuple(k), tuple(k.values())
+    @property
+    def mix(self) -> Callable[[Any, int, Any], None] | None:
+        """A function of (all cells, width, k) to run before `finish`. It rules out CUDA."""
+        return None
 
-    def cells(self, events: Events) -> NDArray[Any]:
-        names, values = self._constants(events)
-        cells = np.zeros(events.height * events.width, np.dtype(self.state(), align=True))
-        accumulate = passes.accumulator(self.update, names)
-        accumulate(*events.columns, events.width, events.start, values, cells)
-        return cells
+    @cached_property
+    def steps(self) -> Steps:
+        for name in ("weigh", "update", "finish"):
+            if hasattr(getattr(self, name), "__self__"):
+                raise UsageError(f"{type(self).__name__}.{name} must be a @staticmethod")
+        cell = np.dtype(self.state(), align=True)
+        if not cell.shape and not cell.names:
+            cell = np.dtype((cell, (1,)))
+        names = (*self._constants, *self.survey(_NO_EVENTS))
+        return Steps(self.weigh, self.update, self.mix, self.finish, cell, names, self.check_bounds)
 
-    def finished(self, cells: NDArray[Any], events: Events) -> NDArray[Any]:
-        names, values = self._constants(events)
-        planes = np.zeros((len(self.channel_names()), len(cells)), np.float32)
-        passes.finisher(self.finish, names)(cells, values, planes)
-        return planes.reshape(-1, events.height, events.width)
+    @cached_property
+    def _constants(self) -> dict[str, Any]:
+        return self.constants()
 
-    def encode(self, events: Events) -> NDArray[Any]:
-        return self.finished(self.cells(events), events)
+    @cached_property
+    def _values(self) -> tuple[Any, ...]:
+        return tuple(self._constants.values())
+
+    @cached_property
+    def _surveys(self) -> bool:
+        return type(self).survey is not Fold.survey
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        from evbench.kernels.cpu import Encoder
+
+        planar = type(self).state is Fold.state and self.finish is Fold.finish and not self.mix
+        return Encoder(self.steps, float(self.float32_limit) if planar else None)
+
+    def constant_values(self, events: Events) -> tuple[Any, ...]:
+        """The values that go with `steps.constants`."""
+        return (*self._values, *self.survey(events).values())
+
+    def encode_into(self, events: Events, out: Image) -> None:
+        values = self.constant_values(events) if self._surveys else self._values
+        self._encoder.encode(events, values, out)
+
+    def encode_on_cuda(
+        self, windows: Sequence[Events], device: torch.device
+    ) -> torch.Tensor | None:
+        from evbench.kernels.cuda import try_encode
+
+        own_loop = type(self).encode_into is not Fold.encode_into or self.mix
+        return None if own_loop else try_encode(self, windows, device)

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from evbench import Events, Range
-from evbench.kernels import Event, Fold, kernel
+from evbench import Range
+from evbench.kernels import Event, kernel
+from evbench_plugins.representations.base import UncheckedFold
 
 # Strings of up to this many polarities are scored once, ahead of time.
 _TABULATED = 12
@@ -53,7 +53,7 @@ def _tabulate(table: Any, weights: Any, keep: float, recover: float, gain: float
 
 
 @dataclass(frozen=True)
-class Acdf(Fold):
+class Acdf(UncheckedFold):
     """A frame lit where a chaotic neuron's wavelet sum is negative.
 
     The neuron reads `length` polarities a pixel. `alpha_f` and `alpha_e` are the decay rates of
@@ -74,8 +74,7 @@ class Acdf(Fold):
     def state(self) -> DTypeLike:
         return [("bits", "i8"), ("events", "i8")]
 
-    @cached_property
-    def _neuron(self) -> dict[str, Any]:
+    def constants(self) -> dict[str, Any]:
         neuron: dict[str, Any] = {
             "weights": wavelet_weights(self.length, self.scales),
             "keep": math.exp(-self.alpha_f),
@@ -85,9 +84,6 @@ class Acdf(Fold):
         table = np.zeros(2 << _TABULATED)
         _tabulate(table, **neuron)
         return {**neuron, "table": table, "length": self.length, "frame": self.output == "frame"}
-
-    def constants(self, events: Events) -> dict[str, Any]:
-        return self._neuron
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:

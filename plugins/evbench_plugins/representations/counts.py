@@ -2,25 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from evbench.kernels import Event, Fold
+import numpy as np
+from numpy.typing import DTypeLike
+
+from evbench.kernels import Event
+from evbench_plugins.representations.base import UncheckedFold
+
+# From this count on, tanh(count / 2) is 1 in float32.
+_SATURATED = 20
+_SQUASHED = (255 * np.tanh(np.arange(_SATURATED + 1) / 2)).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class TwoChannel(Fold):
+class TwoChannel(UncheckedFold):
     """Counts of ON and of OFF events."""
+
+    float32_limit: ClassVar[float] = 2.0**23
 
     def channel_names(self) -> Sequence[str]:
         return "on", "off"
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        cell[event.off] += 1
+        cell[event.off] += np.float32(1)
 
 
 @dataclass(frozen=True)
-class Occupancy(Fold):
+class Occupancy(UncheckedFold):
     """1 where a pixel had any event."""
 
     def channel_names(self) -> Sequence[str]:
@@ -29,3 +39,22 @@ class Occupancy(Fold):
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
         cell[0] = 1
+
+
+@dataclass(frozen=True)
+class Frequency(UncheckedFold):
+    """A pixel's count, squashed to 255·tanh(count / 2) (Miao 2019)."""
+
+    def channel_names(self) -> Sequence[str]:
+        return ("frequency",)
+
+    def state(self) -> DTypeLike:
+        return np.uint8
+
+    @staticmethod
+    def update(cell: Any, event: Event, k: Any) -> None:
+        cell[0] = min(cell[0] + 1, _SATURATED)
+
+    @staticmethod
+    def finish(cell: Any, out: Any, k: Any) -> None:
+        out[0] = _SQUASHED[cell[0]]

@@ -1,41 +1,32 @@
 """EvRep: the sum of polarities, the count, and the spread of the gaps between events."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from numpy.typing import DTypeLike, NDArray
+import numpy as np
+from numpy.typing import DTypeLike
 
-from evbench import Events
-from evbench.kernels import Event, Fold, kernel
-
-
-@kernel
-def _added_scatter(gap: float, gaps: float, span: float) -> float:
-    """How much one more gap adds to Σ(δ - mean)², after `gaps` gaps that sum to `span`.
-
-    This is Welford's step with the mean multiplied out, so whole numbers subtract exactly.
-    """
-    return (gap * gaps - span) ** 2 / (gaps * (gaps + 1)) if gaps > 0 else 0.0
+from evbench.kernels import Event
+from evbench_plugins.representations.arithmetic import added_scatter
+from evbench_plugins.representations.base import UncheckedFold
 
 
-@kernel
-def _leak_between_pixels(cells: Any) -> None:
+def _leak_between_pixels(cells: Any, width: int, k: Any) -> None:
     """Give each pixel the released code's extra gap, from the previous pixel in x, then y."""
     before = -1
-    for x in range(cells.shape[1]):
-        for y in range(cells.shape[0]):
-            cell = cells[y, x]
+    for x in range(width):
+        for pixel in range(x, len(cells), width):
+            cell = cells[pixel]
             if cell.events:
-                gap = cell.first - before if before >= 0 else 0
-                span = float(cell.last - cell.first)
-                cell.scatter += _added_scatter(float(gap), cell.events - 1.0, span)
+                gap = cell.last - cell.span - before if before >= 0 else 0.0
+                cell.scatter += added_scatter(gap, cell.events - 1.0, cell.span)
                 before = cell.last
 
 
 @dataclass(frozen=True)
-class EvRep(Fold):
+class EvRep(UncheckedFold):
     """Polarity sum, event count and the spread of each pixel's gaps in seconds (Qu 2024).
 
     `variant` is `gaps` for the standard deviation of a pixel's n - 1 gaps, `printed` for the
@@ -50,34 +41,32 @@ class EvRep(Fold):
         return "integral", "count", "temporal"
 
     def state(self) -> DTypeLike:
-        times = [("first", "i8"), ("last", "i8"), ("scatter", "f8")]
-        return [("events", "u4"), ("ons", "u4"), *times]
+        # `span` is the sum of the gaps, and `scatter` their Σ(δ - mean)².
+        return [("events", "u4"), ("offs", "u4"), ("last", "i8"), ("span", "f8"), ("scatter", "f8")]
 
-    def constants(self, events: Events) -> dict[str, Any]:
+    def constants(self) -> dict[str, Any]:
         return {"printed": self.variant == "printed", "released": self.variant == "released"}
+
+    @property
+    def mix(self) -> Callable[[Any, int, Any], None] | None:
+        return _leak_between_pixels if self.variant == "released" else None
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        first = cell.first if cell.events else event.t
-        gap, span = float(event.t - cell.last), float(cell.last - first)
-        cell.scatter += _added_scatter(gap, cell.events - 1.0, span)
-        cell.first, cell.last = first, event.t
+        gap = float((event.t - cell.last) * (cell.events > 0))
+        cell.scatter += added_scatter(gap, cell.events - 1.0, cell.span)
+        cell.span += gap
+        cell.last = event.t
         cell.events += 1
-        cell.ons += event.p > 0
+        cell.offs += event.off
 
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:
         count = float(cell.events)
         gaps = max(count if k.released else count - 1, 1.0)
-        variance = cell.scatter / gaps
-        if k.printed:  # its mean is too small by 1 / count
-            variance += ((cell.last - cell.first) / (gaps * (gaps + 1))) ** 2
-        integral = 2.0 * cell.ons - count
+        variance = np.float32(cell.scatter) / np.float32(gaps)
+        if k.printed:  # its mean is too small by a share of 1 / count
+            variance += np.float32(cell.span / (gaps * (gaps + 1))) ** 2
+        integral = count - 2.0 * cell.offs
         out[0], out[1] = (count, integral) if k.released else (integral, count)
-        out[2] = math.sqrt(variance) * 1e-6
-
-    def encode(self, events: Events) -> NDArray[Any]:
-        cells = self.cells(events)
-        if self.variant == "released":
-            _leak_between_pixels(cells.reshape(events.height, events.width))
-        return self.finished(cells, events)
+        out[2] = math.sqrt(variance) * np.float32(1e-6)

@@ -1,0 +1,52 @@
+"""Helpers for the steps of folds. `exp` and `log` vectorise, which those of `math` do not."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from evbench.kernels import Event, kernel
+
+_LN2 = math.log(2)
+_EXP2_SERIES = tuple(np.float32(_LN2**n / math.factorial(n)) for n in range(7, -1, -1))
+_LOG_SERIES = tuple(np.float32(2 / n) for n in (7, 5, 3, 1))
+_ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
+
+@kernel
+def exp(value: float) -> Any:
+    """e^value in float32, for value <= 0."""
+    power = max(value * (1 / _LN2), -127.0)
+    whole = np.int32(power - 0.5)  # the nearest, since the cast rounds towards zero
+    rest, total = np.float32(power - whole), np.float32(0)
+    for coefficient in _EXP2_SERIES:
+        total = total * rest + coefficient
+    return total * np.int32((whole + 127) << 23).view(np.float32)
+
+
+@kernel
+def log(value: float) -> Any:
+    """The natural logarithm in float32, for a positive value that float32 holds."""
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32((bits - _ROOT_HALF_BITS) >> 23)
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+    ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
+    square, total = ratio * ratio, np.float32(0)
+    for coefficient in _LOG_SERIES:
+        total = total * square + coefficient
+    return total * ratio + np.float32(exponent) * np.float32(_LN2)
+
+
+@kernel
+def time_bin(event: Event, bins: int, duration: int) -> Any:
+    """min(⌊bins·τ⌋, bins - 1). Dividing last keeps an event on a boundary in the later bin."""
+    return np.uint32(min(float(event.t) * bins / max(duration, 1), bins - 1.0))
+
+
+@kernel
+def added_scatter(value: float, count: float, total: float) -> float:
+    """How much `value` adds to Σ(v - mean)², after `count` values that sum to `total`.
+
+    This is Welford's step with the mean multiplied out, so whole numbers subtract exactly.
+    """
+    return (value * count - total) ** 2 / (count * (count + 1)) if count > 0 else 0.0

@@ -1,0 +1,115 @@
+"""Representations that cut the window into slices of equally many events."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+
+from evbench import Events, Range
+from evbench.kernels import Event, kernel
+from evbench_plugins.representations.base import UncheckedFold
+
+Slices = Annotated[int, Range(1, 256)]
+
+# A weight that is whole but for rounding error must not be rounded up.
+_ROUNDING = 1e-9
+
+
+@kernel
+def _slice_of(event: Event, slices: int, total: int) -> Any:
+    """An event's slice, and whether it has one: the last `total % slices` events do not."""
+    size = total // slices
+    return np.int32(min(event.number / max(size, 1), slices - 1.0)), event.number < size * slices
+
+
+@dataclass(frozen=True)
+class _WeightedCounts(UncheckedFold):
+    """Adds up the (channel, whole number) that `weigh` gives."""
+
+    float32_limit: ClassVar[float] = 2.0**22
+
+    @staticmethod
+    def update(cell: Any, event: Any, k: Any) -> None:
+        channel, weight = event
+        cell[channel] += weight
+
+
+@dataclass(frozen=True)
+class EventGroups(_WeightedCounts):
+    """Counts in slices of the former and the latter half of the events (Spike-FlowNet, Lee 2020).
+
+    `slices` is the number of slices in each half.
+    """
+
+    slices: Slices = 5
+
+    def channel_names(self) -> Sequence[str]:
+        groups = "former_on", "former_off", "latter_on", "latter_off"
+        return [f"{group}{index}" for index in range(self.slices) for group in groups]
+
+    @staticmethod
+    def weigh(event: Event, k: Any) -> Any:
+        index, kept = _slice_of(event, 2 * k.slices, k.total)
+        channel = 4 * index if index < k.slices else 4 * (index - k.slices) + 2
+        return np.uint32(channel + event.off), np.float32(1 if kept else 0)
+
+
+@kernel
+def _bell(time: float, mean: float, sharpness: float) -> float:
+    return math.exp(-sharpness * (time - mean) ** 2)
+
+
+@kernel
+def _fit_bells(t: Any, p: Any, start: int, bells: Any) -> None:
+    """For each slice and polarity: the slice's first time, the mean after it, 1 / 2σ², m / Σg."""
+    size = len(t) // len(bells)
+    for index in range(len(bells) if size else 0):
+        times, signs = t[index * size : (index + 1) * size], p[index * size : (index + 1) * size]
+        first, span = times[0], max(times[-1] - times[0], 1)
+        counts, sums, squares, masses = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(2)
+        bell = bells[index]
+        for i in range(size):
+            off = np.uint8(signs[i] < 0)
+            counts[off] += 1
+            sums[off] += times[i] - first
+        for side in range(2):
+            bell[side, 0], bell[side, 1] = first - start, sums[side] / max(counts[side], 1)
+        for i in range(size):
+            off = np.uint8(signs[i] < 0)
+            squares[off] += (times[i] - first - bell[off, 1]) ** 2
+        for side in range(2):
+            spread = math.sqrt(squares[side] / max(counts[side] - 1, 1)) + 1e-4 * span
+            bell[side, 2] = 0.5 / spread**2
+        for i in range(size):
+            off = np.uint8(signs[i] < 0)
+            masses[off] += _bell(times[i] - first, bell[off, 1], bell[off, 2])
+        for side in range(2):
+            bell[side, 3] = counts[side] / masses[side] if counts[side] else 0.0
+
+
+@dataclass(frozen=True)
+class GaussianPolarities(_WeightedCounts):
+    """Counts in slices, weighted by a Gaussian fitted to their times (STE-FlowNet, Ding 2022).
+
+    `slices` is the number of slices.
+    """
+
+    slices: Slices = 5
+
+    def channel_names(self) -> Sequence[str]:
+        return [f"{side}{index}" for index in range(self.slices) for side in ("on", "off")]
+
+    def survey(self, events: Events) -> dict[str, Any]:
+        bells = np.zeros((self.slices, 2, 4))
+        _fit_bells(events.t, events.p, events.start, bells)
+        return {"bells": bells}
+
+    @staticmethod
+    def weigh(event: Event, k: Any) -> Any:
+        index, kept = _slice_of(event, k.slices, k.total)
+        bell = k.bells[index, event.off]
+        weight = bell[3] * _bell(event.t - bell[0], bell[1], bell[2])
+        rounded = max(math.ceil(weight - _ROUNDING), 1)
+        return np.uint32(2 * index + event.off), np.float32(rounded if kept else 0)

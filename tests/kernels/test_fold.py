@@ -1,0 +1,132 @@
+import math
+import tracemalloc
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import evbench
+from evbench.kernels import cpu, threads
+from tests.plugins.representations.cases import assert_right, random_events
+
+
+@dataclass(frozen=True)
+class Everything(evbench.Fold):
+    """Shows all that a step is given."""
+
+    gain: float = 2.0
+
+    def channel_names(self):
+        return ["t", "tau", "p", "off", "number", "duration", "total", "gain", "ons"]
+
+    def state(self):
+        return "f8", 5
+
+    def survey(self, events):
+        return {"ons": int((events.p > 0).sum())}
+
+    @staticmethod
+    def update(cell, event, k):
+        cell[0], cell[1], cell[2], cell[3], cell[4] = event
+
+    @staticmethod
+    def finish(cell, out, k):
+        for channel in range(5):
+            out[channel] = cell[channel]
+        out[5], out[6], out[7], out[8] = k.duration, k.total, k.gain, k.ons
+
+
+class RootCount(evbench.Fold):
+    def channel_names(self):
+        return ["root"]
+
+    @staticmethod
+    def update(cell, event, k):
+        cell[0] += 1
+
+    @staticmethod
+    def finish(cell, out, k):
+        cell[0] += 1
+        out[0] = math.sqrt(cell[0])
+
+
+def test_steps_see_the_event_the_window_and_the_constants():
+    events = evbench.Events([1, 0, 0], [0, 0, 0], [110, 120, 125], [1, 1, 0], start=100, end=200)
+    image = Everything(gain=3)(events)
+    assert image[:, 0, 0].tolist() == [25, 0.25, -1, 1, 2, 100, 3, 3, 2]
+
+
+@pytest.mark.parametrize("side", [3, 100], ids=["dense", "sparse"])
+def test_every_pixel_is_finished_once(side):
+    for seed in range(3):
+        events = random_events(300, side, side, seed=seed)
+        counts = evbench.representation("two-channel")(events).sum(0)
+        np.testing.assert_allclose(RootCount()(events)[0], np.sqrt(counts + 1))
+
+
+def test_an_index_outside_the_cell_is_caught():
+    class OffByOne(RootCount):
+        @staticmethod
+        def update(cell, event, k):
+            cell[int(event.tau * len(cell))] += 1
+
+    with pytest.raises(IndexError):
+        OffByOne()(random_events(20))
+
+
+def test_a_step_that_takes_self_is_named():
+    class Bound(RootCount):
+        def update(self, cell, event, k):
+            cell[0] += 1
+
+    with pytest.raises(evbench.UsageError, match=r"Bound\.update must be a @staticmethod"):
+        Bound()(random_events(2))
+
+
+def test_an_overridden_encode_is_used_by_calls_and_batches():
+    class Doubled(RootCount):
+        def encode(self, events):
+            return 2 * super().encode(events)
+
+    events = random_events(20)
+    np.testing.assert_array_equal(Doubled()(events), 2 * RootCount()(events))
+    np.testing.assert_array_equal(Doubled().batch([events])[0], Doubled()(events))
+
+
+def test_a_tensor_past_the_limit_is_refused_before_it_is_allocated():
+    events, voxel = (
+        evbench.Events([], [], [], [], 8192, 8192),
+        evbench.representation("voxel:bins=9"),
+    )
+    with pytest.raises(evbench.LimitError):
+        voxel(events)
+    with pytest.raises(evbench.LimitError):
+        voxel.batch([events])
+
+
+@pytest.mark.parametrize("spec", ["voxel", "evrep", "evrep:variant=released"])
+@pytest.mark.parametrize("sensor", [(16, 12), (40, 1), (1, 1)])
+def test_bands_of_rows_on_threads_give_the_same_bits(spec, sensor, monkeypatch):
+    representation, events = evbench.representation(spec), random_events(30_000, *sensor)
+    hot = evbench.Events(events.x, events.y, events.t, np.ones(len(events)), *sensor)
+    alone = representation(events), representation(hot)
+    monkeypatch.setattr(threads, "available", lambda: 3)
+    monkeypatch.setattr(cpu, "_BANDED_EVENTS", 1)
+    monkeypatch.setattr(cpu, "_BANDED_BYTES", 1)
+    np.testing.assert_array_equal((representation(events), representation(hot)), alone)
+
+
+def test_cells_larger_than_the_processor_cache():
+    assert_right("evrep", random_events(6000, 320, 240))
+
+
+@pytest.mark.parametrize("spec", ["voxel", "evrep", "gaussian-polarities", "hats", "lif"])
+def test_working_memory_does_not_grow_with_the_events(spec):
+    representation, peaks = evbench.representation(spec), []
+    for events in random_events(20_000, 64, 48), random_events(200_000, 64, 48):
+        representation(events)
+        tracemalloc.start()
+        representation(events)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] + 10_000

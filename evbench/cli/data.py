@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evbench.cli.console import stderr, stdout
+from evbench.console import stderr, stdout
 
 if TYPE_CHECKING:
     from evbench.contracts.dataset import Dataset

@@ -100,7 +100,13 @@ class Dataset(Plugin):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassificationDataset(Dataset):
-    """A dataset of labelled recordings, which can be split anew and cut shorter."""
+    """A dataset of labelled recordings, which can be split anew and cut shorter.
+
+    `split` is official, random, or a folder with train.txt and test.txt. A random split, which is
+    also what a dataset without an official one gets, has `shares` and a `split_seed`; `trial` draws
+    it anew for each seed. `first_us` and `first_events` keep the start of each recording, and
+    `window_us` or `window_events` then cuts it into samples.
+    """
 
     task: ClassVar[str] = "classification"
     provides: ClassVar[frozenset[str]] = frozenset({"label"})

@@ -1,6 +1,7 @@
 """From a dataset plugin to the examples of one trial. Importing this loads nothing heavy."""
 
 from evbench.contracts.dataset import Part
+from evbench.data import augmentation
 from evbench.data.digests import content_digests
 from evbench.data.division import Division
 from evbench.data.download import Download
@@ -16,6 +17,7 @@ __all__ = [
     "Download",
     "Part",
     "RecordedDataset",
+    "augmentation",
     "content_digests",
     "find_folders",
     "subfolders",

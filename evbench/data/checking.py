@@ -65,7 +65,7 @@ def check(source: DataSource, seed: int = 0, progress: Progress = lambda *_: Non
             progress(len(findings.events) + len(findings.unreadable), total)
         earlier |= seen
 
-    usable = sketches.any(axis=1)
+    usable = sketches.sum(axis=1) > 0
     train = np.array([p for p in (*split.train, *split.validation) if usable[p]], np.int64)
     test = np.array([p for p in split.test if usable[p]], np.int64)
     if len(train) and len(test):

@@ -161,11 +161,11 @@ def _test_side(source: "DataSource", seed: int) -> tuple[Sequence[int], str]:
 def _without(
     source: "DataSource",
     positions: Sequence[int],
-    marks: Iterable[str | None],
+    marks: Iterable[str],
     left_out: Counter[str],
     reason: str,
 ) -> Sequence[int]:
-    if not (barred := set(filter(None, marks))):
+    if not (barred := set(marks)):
         return positions
     pairs = zip(positions, source.marks(positions), strict=True)
     kept = [position for position, mark in pairs if mark not in barred]

@@ -24,6 +24,7 @@ SIDE_NAMES: dict[str, Part] = {
 }
 _HEADINGS = {"id", "ids", "file", "files", "filename", "name", "path", "sample", "samples"}
 _BETWEEN_WORDS = re.compile(r"[\s,;]+")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(VALUE|REF|NUM|NULL|DIV/0)!)")
 _TRAILING_LABEL = re.compile(r"\s\d{1,9}$")
 
 
@@ -35,8 +36,12 @@ def text_lines(path: Path) -> Iterator[tuple[int, str]]:
         text = "\0"
     if "\0" in text:
         raise DataError(f"{path}: this is not UTF-8 text; save it as UTF-8")
-    lines = enumerate(map(str.strip, text.split("\n")), start=1)
-    return ((number, line) for number, line in lines if line.strip(",;"))
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
+        # It would pass for a comment.
+        if found := _SPREADSHEET_ERROR.match(line):
+            raise DataError(f"{path}, line {number}: a spreadsheet left {found[0]} for a value")
+        if line.strip(",;"):
+            yield number, line
 
 
 def read_split(folder: Path, samples: Sequence[Sample]) -> Split:

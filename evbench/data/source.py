@@ -1,7 +1,7 @@
 """A dataset as the harness uses it: listed, fingerprinted, split and decoded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -26,13 +26,12 @@ class DataSource:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._contents: dict[int, str] = {}
         self._splits: dict[int, Split] = {}
         self.listing  # noqa: B018 - a missing or malformed dataset fails here
 
     def __getstate__(self) -> dict[str, Any]:
         # Listing again in a worker costs less than sending every sample with every trial.
-        return {"dataset": self.dataset, "_contents": {}, "_splits": {}}
+        return {"dataset": self.dataset, "_splits": {}}
 
     @cached_property
     def listing(self) -> Listing:
@@ -105,17 +104,22 @@ class DataSource:
     def contents(self, positions: Sequence[int]) -> list[str]:
         """For each sample, the hashes of its files. No other sample's files are opened."""
         samples, known = self.listing.samples, self._contents
-        new = [position for position in positions if position not in known]
-        known.update(zip(new, contents_of([samples[position] for position in new]), strict=True))
+        new = [p for p in positions if samples[p].files and not known[p]]
+        for position, content in zip(new, contents_of([samples[p] for p in new]), strict=True):
+            known[position] = content
         return [known[position] for position in positions]
 
-    def marks(self, positions: Sequence[int]) -> list[str | None]:
-        """Equal for byte-for-byte copies; None for a sample that has no files to itself."""
+    @cached_property
+    def _contents(self) -> list[str]:
+        return [""] * len(self.listing.samples)
+
+    def marks(self, positions: Sequence[int]) -> Iterator[str]:
+        """Equal for byte-for-byte copies. A sample with no files to itself is known by its id."""
         samples, shared = self.listing.samples, self._shared_files
-        return [
-            content if content and samples[position].files not in shared else None
-            for position, content in zip(positions, self.contents(positions), strict=True)
-        ]
+        maker = "" if self._has_files else digest(self._recipe)
+        for position, content in zip(positions, self.contents(positions), strict=True):
+            sample = samples[position]
+            yield content if content and sample.files not in shared else maker + content + sample.id
 
     @cached_property
     def _shared_files(self) -> set[tuple[str, ...]]:

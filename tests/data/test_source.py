@@ -129,6 +129,11 @@ def test_test_on_leaves_out_what_was_trained_on(tmp_path):
     assert division.left_out == {"test samples seen in training": 16}
 
 
+def test_test_on_knows_samples_without_files_by_their_ids():
+    division = source(Toy()).divide(test_on=source(Toy(first_us=10)))
+    assert ids(division.open().test) == ids(opened(Toy()).test)
+
+
 def test_test_on_needs_the_same_classes(tmp_path):
     home = source("folder", root=write_folder(tmp_path / "a"))
     away = source("folder", root=write_folder(tmp_path / "b", classes=["cat", "fox"]))

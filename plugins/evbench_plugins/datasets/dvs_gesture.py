@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -33,7 +34,7 @@ PUBLISHED_RECORDINGS = 122
 _LAST_TRAINING_USER = 23
 _TRIAL = re.compile(r"user([0-9]+)_.*\.aedat")
 _COLUMNS = ("class", "start", "end")
-_WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,19})(?:[.,]0{1,2})?")
+_NUMBER = re.compile(r"\+?([0-9]{1,19}(?:[.,]0{1,2})?|[0-9](?:[.,][0-9]{1,20})?e\+?[01]?[0-9])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +118,15 @@ def _listed_parts(folder: Path) -> dict[str, Part]:
     return parts
 
 
+def _whole_number(cell: str) -> int | None:
+    if not _NUMBER.fullmatch(cell):
+        return None
+    value = Decimal(cell.replace(",", "."))
+    # 8.0E+07 is a time that a spreadsheet has rounded.
+    rounded = value.adjusted() >= len(value.as_tuple().digits)
+    return None if rounded or value % 1 else int(value)
+
+
 def _gestures(table: Path) -> Iterator[tuple[int, int, int]]:
     """The start, end and label of each row."""
     order, width, rows = None, 3, 0
@@ -129,8 +139,8 @@ def _gestures(table: Path) -> Iterator[tuple[int, int, int]]:
         if all(len(places) == 1 for places in named):
             order, width = [places[0] for places in named], sum(map(bool, cells))
             continue
-        found = [_WHOLE_NUMBER.fullmatch(cells[i]) for i in order or range(3) if i < len(cells)]
-        values = [int(match[1]) for match in found if match]
+        found = [_whole_number(cells[i]) for i in order or range(3) if i < len(cells)]
+        values = [value for value in found if value is not None]
         whole = len(values) == 3 and sum(map(bool, cells)) <= width
         if whole and 1 <= values[0] <= len(CLASSES) and max(values) <= MAX_TIMESTAMP_US:
             rows += 1

@@ -48,6 +48,7 @@ def test_a_recording_in_neither_list_is_counted(tmp_path):
         "class,startTime_usec,endTime_usec\n1,10,20\n11,30,45\n",
         "\ufeffclass;startTime_usec;endTime_usec;\r\n\r\n11;30;45;\r\n;;;\r\n1;10,0;20;\r\n",
         'Gestures of user 1\n"End" , "START","Class"\n"20","10","1"\n45, 30, 11',
+        "1E+00,1.000e+01,20\n1.1e1,30,4.5E+01",
         "# no header\n1 10  20\n11\t30\t45",
     ],
 )
@@ -56,7 +57,8 @@ def test_the_table_is_read_as_people_save_it(tmp_path, table):
 
 
 @pytest.mark.parametrize(
-    "row", ["12,10,20", "0,10,20", "1,1.0E+07,2E7", "1,10", "1,10.5,20", "1,10,000,20,000"]
+    "row",
+    ["12,10,20", "#N/A,10,20", "0,10,20", "1,1.0E+07,2E7", "1,10", "1,10.5,20", "1,10,000,20,000"],
 )
 def test_a_doubtful_row_is_refused(tmp_path, row):
     with pytest.raises(evbench.DataError, match=r"user01_led_labels\.csv, line 2"):

@@ -26,7 +26,7 @@ _HUES, _SPEEDS = 24, 8
 
 _GAP, _LINE = 6, 15
 _NARROWEST_CELL = 84
-_SMALLEST_SIDE = 24
+_SMALLEST_SIDE = 16
 # One hot pixel must not wash out the rest.
 _SATURATED_PERCENTILE = 99
 
@@ -41,7 +41,8 @@ def channel_picture(
 ) -> bytes:
     """Each channel of a (C, H, W) image on its own scale: blue above zero, red below.
 
-    A tile's longer side is at most `side` pixels, and shrinks until the file fits `max_bytes`.
+    A tile's longer side is at most `side` pixels, and shrinks, to no less than 16, until the
+    file fits `max_bytes`.
     """
     image = np.asarray(image)
     if image.ndim != 3 or len(image) != len(names) or not image.size:
@@ -110,7 +111,7 @@ def _resized(plane: Plane, side: int) -> Plane:
         np.asarray(Image.fromarray(part).resize(size, Image.Resampling.BOX))
         for part in (np.nan_to_num(plane), np.isfinite(plane).astype(np.float32))
     )
-    return total / np.where(known > 0, known, np.nan)
+    return np.asarray(total / np.where(known > 0, known, np.nan))
 
 
 def _saturation(magnitudes: Plane) -> float:
@@ -127,7 +128,7 @@ def _channel_tile(plane: Plane) -> Plane:
     share = np.clip(plane / _saturation(np.abs(plane)), -1, 1)
     # Rounding away from zero keeps a lone event visible.
     shade = np.sign(share) * np.ceil(np.abs(share) * _SHADES)
-    return np.nan_to_num(_SCALE + _SHADES + shade, nan=_UNKNOWN).astype(np.uint8)
+    return np.asarray(np.nan_to_num(_SCALE + _SHADES + shade, nan=_UNKNOWN), dtype=np.uint8)
 
 
 def _flow_tile(u: Plane, v: Plane) -> Plane:

@@ -4,12 +4,15 @@ import logging
 import sys
 
 import typer
-from rich.logging import RichHandler
 
-from evbench.cli.console import fail, stderr
+from evbench.console import stderr
 from evbench.cli.data import data
 from evbench.cli.encode import encode
+from evbench.cli.listing import list_plugins
+from evbench.cli.pretrain import pretrain
 from evbench.cli.report import report
+from evbench.cli.run import run
+from evbench.cli.show import show
 from evbench.errors import Error
 from evbench.version import __version__
 
@@ -19,7 +22,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
+app.command("list")(list_plugins)
 app.command()(report)
+app.command()(pretrain)
+app.command()(show)
 app.command()(encode)
 app.add_typer(data, name="data")
 
@@ -31,15 +38,24 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
         raise typer.Exit
 
 
+class _LogLines(logging.Handler):
+    """Prints through the console, so that lines appear above a live progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stderr.print(self.format(record), style="yellow" if record.levelno > logging.INFO else None)
+
+
 def main() -> None:
     # Taken out by hand so that it works before or after any command.
     debug = "--debug" in sys.argv
     log = logging.getLogger("evbench")
-    log.addHandler(RichHandler(console=stderr, show_time=False, show_path=False, show_level=False))
+    log.addHandler(_LogLines())
     log.setLevel(logging.DEBUG if debug else logging.INFO)
+    log.propagate = False
     try:
         app([word for word in sys.argv[1:] if word != "--debug"], prog_name="evbench")
     except (Error, OSError) as error:
         if debug:
             stderr.print_exception()
-        fail(str(error))
+        stderr.print(f"error: {error}", style="red")
+        sys.exit(2)

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from evbench.cli.console import stderr, stdout
+from evbench.console import stderr, stdout
 from evbench.errors import DataError, UsageError
-from evbench.files import write_atomically
+from evbench.files import DEFAULT_RESULTS, write_atomically
 
 
 class Format(StrEnum):
@@ -48,10 +48,10 @@ def report(
 ) -> None:
     """Print or write the tables of stored results, each with its verdict."""
     from evbench.report import print_tables, render
-    from evbench.runner.store import DEFAULT_FOLDER, read_records
+    from evbench.runner.store import read_records
 
     format = format or (_format_of(output) if output else Format.table)
-    folders = folders or [DEFAULT_FOLDER]
+    folders = folders or [DEFAULT_RESULTS]
     if not (records := read_records(folders)):
         raise DataError(
             f"{', '.join(map(str, folders))}: no results here; `evbench run` makes some"
@@ -60,7 +60,7 @@ def report(
         if output.is_dir():
             raise UsageError(f"{output} is a folder; give -o the name of a file")
         write_atomically(output, render(records, format).encode())
-        stderr.print(f"Wrote {output}")
+        stderr.print(f"wrote {output}")
     elif format == Format.table:
         print_tables(records, stdout)
     else:

@@ -53,7 +53,7 @@ def _spelled(character: str) -> str:
         return "-{}"
     if character in _SYMBOLS:
         return _SYMBOLS[character]
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"
@@ -75,7 +75,7 @@ def _float(section: Section, sheet: Sheet) -> Iterator[str]:
         f"\\caption{{{escape(caption)}}}",
     )
     for columns in sheet.blocks(_CHARACTERS_A_LINE):
-        yield r"\smallskip"
+        yield r"\medskip"
         yield from _tabular(columns, sheet.has_floor)
     facts = section.facts if is_main else section.citation
     if facts:

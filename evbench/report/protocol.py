@@ -30,7 +30,7 @@ def facts(table: Table) -> dict[str, str]:
     seeds = sorted({record.seed for record in table.records})
     entries = {
         "Suite": _joined(suite.title or suite.name for suite in suites(table)),
-        "Departs from it": _joined(_departures(table)),
+        "Departures": _joined(_departures(table)),
         "Split": f"{record.data.split} ({sizes})" if sizes else record.data.split,
         "Seeds": "" if record.timed and len(seeds) == 1 else _runs(seeds),
         "Chosen by validation": _choices(table),

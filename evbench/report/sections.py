@@ -58,7 +58,7 @@ def _table_section(table: Table, costs: list[Costs]) -> Section:
     key = [
         has_spread and "± is the 95% interval over seeds",
         verdict.method and verdict.method,
-        verdict.gaps and "gap to top: 95% paired bootstrap over test samples",
+        verdict.gaps and "the gap to the top row is a 95% paired bootstrap over test samples",
     ]
     if explained := [part for part in key if isinstance(part, str) and part]:
         facts["Statistics"] = "; ".join(explained)

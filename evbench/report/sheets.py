@@ -92,7 +92,10 @@ def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
     for metric in table.metrics:
         if metric is table.headline or any(row.get(metric) for row in table.rows):
             columns += _score_columns(table, metric, OVERALL, heading(metric), beside)
-    sheets = [Sheet("", columns + _verdict_columns(table, verdict), bool(table.floor))]
+    if verdict.standings:
+        standings = [verdict.standings.get(row, "") for row in table.rows]
+        columns.insert(2, Column("verdict", [Cell(s, tag=s) for s in standings], numeric=False))
+    sheets = [Sheet("", columns + _evidence_columns(table, verdict), bool(table.floor))]
     for metric in table.metrics:
         for kind, levels in table.series(metric).items():
             columns = [names]
@@ -148,11 +151,8 @@ def _absence(row: Row) -> str:
     return "failed" if any(record.status == "failed" for record in row.records) else "missing"
 
 
-def _verdict_columns(table: Table, verdict: Verdict) -> list[Column]:
+def _evidence_columns(table: Table, verdict: Verdict) -> list[Column]:
     columns = []
-    if verdict.standings:
-        standings = [verdict.standings.get(row, "") for row in table.rows]
-        columns.append(Column("verdict", [Cell(s, tag=s) for s in standings], numeric=False))
     if verdict.gaps:
         like = table.score(table.contenders[0])
         cells = [
@@ -161,7 +161,7 @@ def _verdict_columns(table: Table, verdict: Verdict) -> list[Column]:
             else Cell("")
             for row in table.rows
         ]
-        columns.append(Column("gap to top", cells))
+        columns.append(Column(f"{table.headline.name} gap", cells))
     tallies = [_tally(row) for row in table.rows]
     counts = {len(row.records) for row in table.contenders}
     if len(counts) > 1 or any(len(row.done) < len(row.records) for row in table.rows):

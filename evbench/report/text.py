@@ -21,7 +21,7 @@ def number(value: float, like: float | None = None, sign: str = "-") -> str:
     size = abs(like or value)
     scale, prefix = next(((s, p) for s, p in _PREFIXES if size >= s), (1, ""))
     magnitude = math.floor(math.log10(size / scale)) if size else 0
-    decimals = 1 - magnitude if magnitude < -2 else min(3, max(0, 3 - magnitude))
+    decimals = 2 - magnitude if magnitude < 0 else min(3, max(0, 3 - magnitude))
     return f"{value / scale:{sign}z,.{min(decimals, 9)}f}{prefix}"
 
 

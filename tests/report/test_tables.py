@@ -151,7 +151,7 @@ def test_published_figures_stand_beside_and_never_enter_the_verdict():
     assert column(by_sequence, "difference") == {"a": "-0.500"}
     assert column(apart, "aee") == {"Other": "0.100", "Not run": "0.200"}
     assert section.facts["Published figures"] == "Paper"
-    assert section.facts["Departs from it"] == "2 epochs, not 200"
+    assert section.facts["Departures"] == "2 epochs, not 200"
     assert "departs" in section.marked_title
     assert "Other" not in section.summary
 
@@ -209,7 +209,7 @@ def test_mean_rank_counts_only_representations_on_every_dataset():
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0, "0.000"), (0.9614, "0.961"), (12.345, "12.35"), (0.00042, "0.00042"), (3.2e7, "32.00 M")],
+    [(0, "0.000"), (0.9614, "0.961"), (12.345, "12.35"), (0.00042, "0.000420"), (3.2e7, "32.00 M")],
 )
 def test_numbers(value, text):
     assert number(value) == text

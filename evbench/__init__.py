@@ -19,12 +19,21 @@ if TYPE_CHECKING:
     from evbench.contracts.dataset import ClassificationDataset, Dataset, Example, Listing, Sample
     from evbench.contracts.parameters import Range
     from evbench.contracts.representation import LearnedRepresentation, Representation
-    from evbench.contracts.task import Examples, Metric, Outcome, Score, Splits, Task, Trial
+    from evbench.contracts.task import (
+        Examples,
+        Metric,
+        Outcome,
+        PretrainingTask,
+        Score,
+        Splits,
+        Task,
+        Trial,
+    )
     from evbench.events import Events
     from evbench.io import read, read_windows
     from evbench.kernels import Fold
+    from evbench.runner.api import run
     from evbench.runner.frame import load_results
-    from evbench.runner.sweep import run
     from evbench.spec import representation
 
 __all__ = [
@@ -43,6 +52,7 @@ __all__ = [
     "Metric",
     "MissingDataError",
     "Outcome",
+    "PretrainingTask",
     "Range",
     "Representation",
     "Sample",
@@ -68,12 +78,12 @@ _HOMES = {
     "contracts.dataset": "ClassificationDataset Dataset Example Listing Sample",
     "contracts.parameters": "Range",
     "contracts.representation": "LearnedRepresentation Representation",
-    "contracts.task": "Examples Metric Outcome Score Splits Task Trial",
+    "contracts.task": "Examples Metric Outcome PretrainingTask Score Splits Task Trial",
     "events": "Events",
     "io": "read read_windows",
     "kernels": "Fold",
     "runner.frame": "load_results",
-    "runner.sweep": "run",
+    "runner.api": "run",
     "spec": "representation",
 }
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
+DEFAULT_RESULTS = Path("results/local")
+
 
 def cache_folder(name: str) -> Path:
     """A folder in the user's cache, which `EVBENCH_CACHE` moves."""

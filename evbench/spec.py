@@ -78,7 +78,7 @@ def expand(base: type[P], spec: str | P, **overrides: Any) -> list[Choice[P]]:
         name, given = parse(spec)
         cls = plugin_class(base, name)
         if ":" in name:
-            name = cls.__name__
+            name = Path(name).name
     elif isinstance(spec, base):
         cls, name, given = type(spec), _registered_name(spec), _changed_parameters(spec)
     else:

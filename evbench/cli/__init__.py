@@ -5,7 +5,6 @@ import sys
 
 import typer
 
-from evbench.console import stderr
 from evbench.cli.data import data
 from evbench.cli.encode import encode
 from evbench.cli.listing import list_plugins
@@ -13,6 +12,7 @@ from evbench.cli.pretrain import pretrain
 from evbench.cli.report import report
 from evbench.cli.run import run
 from evbench.cli.show import show
+from evbench.console import stderr
 from evbench.errors import Error
 from evbench.version import __version__
 

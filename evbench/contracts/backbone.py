@@ -27,6 +27,8 @@ class Backbone(Plugin):
     """
 
     kind: ClassVar[str] = "backbone"
+    graphable: ClassVar[bool] = False
+    """Whether its networks never wait for the GPU, so that a CUDA graph may replay them."""
 
     def pyramid(self, shape: Shape) -> nn.Module:
         """A new module that maps (N, C, H, W) to a list of feature maps, finest first."""

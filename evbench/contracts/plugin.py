@@ -23,7 +23,7 @@ class Plugin:
     def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameter_types(type(self))}
 
-    def weights(self) -> str | None:
+    def weights_name(self) -> str | None:
         """Name the pretrained weights in use, with a hash or tag that changes when they do."""
         return None
 

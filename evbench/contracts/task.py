@@ -86,8 +86,6 @@ class Trial:
     workspace: Path
     """A folder of this trial's own, for checkpoints and weights. It outlives an interruption."""
     progress: Callable[[int, int], None] = lambda done, total: None
-    command: str = ""
-    """The command line that asked for exported weights."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,3 +125,17 @@ class Task(Plugin):
 
     def check_backbone(self, backbone: Backbone) -> None:
         backbone.check(dense=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PretrainingTask(Task):
+    """A task for `evbench pretrain`: it makes a representation's weights instead of a table row."""
+
+    def check_output(self, weights: Path) -> None:
+        """Refuse, before training, a path to which the weights could not or should not go."""
+        if weights.suffix != ".safetensors" or weights.is_dir():
+            raise UsageError(f"{weights}: name a file that ends in .safetensors")
+
+    def pretrain(self, trial: Trial, weights: Path, command: str) -> Outcome:
+        """Train, and write `weights` with the `command` that made them."""
+        raise NotImplementedError

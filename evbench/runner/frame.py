@@ -10,8 +10,9 @@ import pandas as pd
 
 from evbench.contracts.parameters import spell
 from evbench.contracts.task import OVERALL
+from evbench.files import DEFAULT_RESULTS
 from evbench.runner.record import Record
-from evbench.runner.store import DEFAULT_FOLDER, read_records
+from evbench.runner.store import read_records
 
 COLUMNS = [
     "task",
@@ -37,7 +38,7 @@ COLUMNS = [
 
 def load_results(*folders: str | PathLike[str]) -> pd.DataFrame:
     """One row for each number measured in the folders and those below them."""
-    return to_frame(current(read_records(map(Path, folders or [DEFAULT_FOLDER]))))
+    return to_frame(current(read_records(map(Path, folders or [DEFAULT_RESULTS]))))
 
 
 def current(records: Iterable[Record]) -> list[Record]:

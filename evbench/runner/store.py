@@ -3,20 +3,20 @@
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from evbench.errors import DataError
 from evbench.files import write_atomically
 from evbench.runner.record import FORMAT, Record
 
-DEFAULT_FOLDER = Path("results/local")
-_RECORD_NAME = re.compile(r"[^.].*-[0-9a-f]{16}-(?P<key>[0-9a-f]{16})\.(json|pending)")
+_RECORD_NAME = re.compile(r"[^.].*-(?P<trial>[0-9a-f]{16})-(?P<key>[0-9a-f]{16})\.(json|pending)")
 _decoder = msgspec.json.Decoder(Record)
 
 log = logging.getLogger(__name__)
@@ -48,9 +48,24 @@ class Store:
         """Held while a trial runs. The system releases it when the holder dies."""
         return FileLock(self.work / f"{record.key}.lock")
 
+    def is_running(self, record: Record) -> bool:
+        try:
+            with self.lock(record).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _names(self) -> list[re.Match[str]]:
+        matches = (_RECORD_NAME.fullmatch(path.name) for path in self.folder.glob("trials/*.json"))
+        return [match for match in matches if match]
+
     def paths_by_key(self) -> dict[str, Path]:
-        matches = ((_RECORD_NAME.fullmatch(p.name), p) for p in self.folder.glob("trials/*.json"))
-        return {match["key"]: path for match, path in matches if match}
+        return {name["key"]: self.folder / "trials" / name[0] for name in self._names()}
+
+    def trials_with_several_records(self) -> set[str]:
+        """The trials that have run with more than one version of their code."""
+        counts = Counter(name["trial"] for name in self._names())
+        return {trial for trial, count in counts.items() if count > 1}
 
     def announce(self, record: Record) -> None:
         """Note a trial that is still to run, so that status and reports can show it as missing."""

@@ -1,0 +1,82 @@
+"""`evbench run`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evbench.cli.options import Device, Epochs, parse_seeds
+from evbench.console import stderr, stdout
+from evbench.files import DEFAULT_RESULTS, write_atomically
+
+if TYPE_CHECKING:
+    from evbench.runner.plan import Job
+    from evbench.runner.store import Store
+
+Specs = list[str] | None
+
+
+def run(
+    suite: Annotated[str | None, typer.Argument(help="A built-in suite or a TOML file.")] = None,
+    task: Annotated[Specs, typer.Option("-t", "--task", help="Default: the dataset's own.")] = None,
+    dataset: Annotated[Specs, typer.Option("-d", "--dataset", help="E.g. nmnist:root=DIR.")] = None,
+    representation: Annotated[
+        Specs, typer.Option("-r", "--representation", help="E.g. voxel:bins=3,5 or ./mine.py:Mine.")
+    ] = None,
+    backbone: Annotated[
+        Specs, typer.Option("-b", "--backbone", help="E.g. resnet:depth=18.")
+    ] = None,
+    seeds: Annotated[str, typer.Option(help="E.g. 0,1,2 or 0-4.")] = "",
+    epochs: Epochs = None,
+    test_on: Annotated[str | None, typer.Option(help="Test on this dataset instead.")] = None,
+    validation_only: Annotated[
+        bool, typer.Option("--validation-only", help="Never touch the test split.")
+    ] = False,
+    device: Device = "auto",
+    out: Annotated[Path, typer.Option(help="The results folder.")] = DEFAULT_RESULTS,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the trials.")] = False,
+) -> None:
+    """Run the trials that the results folder lacks, and print the tables. -t -d -r -b repeat."""
+    from evbench import report
+    from evbench.runner.api import experiments
+    from evbench.runner.experiment import Experiment
+    from evbench.runner.plan import plan
+    from evbench.runner.store import Store
+    from evbench.runner.sweep import sweep
+
+    options = Experiment(
+        tasks=task or (),
+        datasets=dataset or (),
+        representations=representation or (),
+        backbones=backbone or (),
+        seeds=parse_seeds(seeds),
+        epochs=epochs,
+        test_on=test_on,
+        validation_only=validation_only,
+    )
+    planned, store = plan(experiments(suite, options), device), Store(out)
+    if dry_run:
+        _list_trials(planned, store)
+        return
+    records = sweep(planned, store)
+    report.print_tables(records, stdout)
+    page = store.folder / "report.html"
+    write_atomically(page, report.render(records, "html").encode())
+    stderr.print(f"Report: {page}")
+    if any(record.status == "failed" for record in records):
+        raise typer.Exit(1)
+
+
+def _list_trials(jobs: Sequence[Job], store: Store) -> None:
+    from evbench.runner.sweep import check, finished
+    from evbench.runner.trial import title
+
+    done = finished(jobs, store)
+    check([job for job in jobs if job.record.trial_id not in done])
+    for job in jobs:
+        state = "done  " if job.record.trial_id in done else "to run"
+        stdout.print(f"{state}  {title(job.record)}", soft_wrap=True)
+    stderr.print(f"{len(jobs)} trials, {len(jobs) - len(done)} to run")

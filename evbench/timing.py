@@ -1,0 +1,47 @@
+"""Measures how long calls take."""
+
+import gc
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+__all__ = ["elapsed", "time_rounds"]
+
+T = TypeVar("T")
+
+
+def elapsed(call: Callable[[T], Any], argument: T, device: str = "cpu") -> float:
+    """Seconds for one call, including all the work that it queues on a GPU."""
+    began = time.perf_counter()
+    call(argument)
+    if device != "cpu":
+        import torch
+
+        torch.cuda.synchronize(device)
+    return time.perf_counter() - began
+
+
+def time_rounds(
+    call: Callable[[T], Any],
+    arguments: Sequence[T],
+    *,
+    seconds: float,
+    device: str = "cpu",
+    fewest: int = 5,
+) -> list[list[float]]:
+    """Warm up, then call on every argument in turn, round after round, for about `seconds`.
+
+    Returns each round's times. There are at least `fewest` rounds.
+    """
+    for argument in arguments:
+        elapsed(call, argument, device)
+    rounds: list[list[float]] = []
+    deadline, collecting = time.perf_counter() + seconds, gc.isenabled()
+    gc.disable()
+    try:
+        while len(rounds) < fewest or time.perf_counter() < deadline:
+            rounds.append([elapsed(call, argument, device) for argument in arguments])
+    finally:
+        if collecting:
+            gc.enable()
+    return rounds

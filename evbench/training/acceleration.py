@@ -1,0 +1,87 @@
+"""Settings that make torch fast and repeatable on the device at hand."""
+
+import ctypes
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+# mallopt's options, from malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
+_DEFAULT_MMAP_MAX = 65536
+
+
+def has_fast_bfloat16(device: str | torch.device) -> bool:
+    if torch.device(device).type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Have glibc keep freed blocks, where it would unmap and fault in every large activation."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    try:
+        yield
+    finally:
+        libc.mallopt(_M_MMAP_MAX, _DEFAULT_MMAP_MAX)
+        # glibc no longer adapts these once they are set, so leave them at its own upper limits.
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
+        libc.malloc_trim(0)
+
+
+@contextmanager
+def repeatable(seed: int, device: str) -> Iterator[None]:
+    """Seed torch and pick cuDNN's deterministic kernels, then put the caller's state back."""
+    on_gpu = device != "cpu"
+    with (
+        torch.random.fork_rng(devices=[torch.device(device)] if on_gpu else []),
+        torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
+    ):
+        torch.default_generator.manual_seed(seed)
+        if on_gpu:
+            torch.cuda.manual_seed(seed)
+        yield
+
+
+class Replay:
+    """Runs a function of CUDA tensors as a CUDA graph, which spares launching each small kernel.
+
+    The graph is recorded once the same shapes have come a few times running. Other shapes, and
+    CPU tensors, run the function as it is. The function must never wait for the GPU.
+    """
+
+    WARM_UP_CALLS = 3
+
+    def __init__(self, function: Callable[..., Tensor]) -> None:
+        self._function = function
+        self._shapes: list[torch.Size] = []
+        self._calls = 0
+        self._graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self, *tensors: Tensor) -> Tensor:
+        shapes = [tensor.shape for tensor in tensors]
+        if not tensors[0].is_cuda or (self._graph and shapes != self._shapes):
+            return self._function(*tensors)
+        if self._graph is None:
+            self._calls = self._calls + 1 if shapes == self._shapes else 1
+            self._shapes = shapes
+            if self._calls <= self.WARM_UP_CALLS:
+                return self._function(*tensors)
+            self._inputs = [tensor.clone() for tensor in tensors]
+            self._graph = torch.cuda.CUDAGraph()
+            # Thread-local, because another thread may be encoding the next batch meanwhile.
+            with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+                self._output = self._function(*self._inputs)
+        for fixed, tensor in zip(self._inputs, tensors, strict=True):
+            fixed.copy_(tensor)
+        self._graph.replay()
+        return self._output.clone()

@@ -1,0 +1,160 @@
+"""The training loop: one model, fitted and then evaluated."""
+
+import copy
+import logging
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from evbench.contracts.backbone import Backbone, Shape
+from evbench.contracts.representation import Representation
+from evbench.contracts.task import Examples, Trial
+from evbench.errors import DataError, TrainingError, UsageError
+from evbench.files import write_atomically
+from evbench.training.acceleration import has_fast_bfloat16, repeatable, reusing_memory
+from evbench.training.checkpoint import Checkpoint
+from evbench.training.feed import Encoder, Feed
+from evbench.training.model import Model
+from evbench.training.step import Step
+from evbench.training.task import Measures, TrainingTask
+
+_SCALING_SAMPLES = 512
+
+log = logging.getLogger(__name__)
+
+
+class Learner:
+    def __init__(
+        self,
+        task: TrainingTask,
+        trial: Trial,
+        representation: Representation,
+        backbone: Backbone | None,
+    ) -> None:
+        if not len(trial.data.train):
+            raise DataError("there are no training samples")
+        if task.patience and not len(trial.data.validation):
+            raise UsageError("patience needs validation samples; raise validation=")
+        self.task, self.trial = task, trial
+        self.curve: list[dict[str, float]] = []
+        self.precision = task.precision
+        if task.precision == "auto":
+            self.precision = "bfloat16" if has_fast_bfloat16(trial.device) else "float32"
+        self._graphable = task.graphable and (backbone is None or backbone.graphable)
+        self._encode = Encoder(representation, trial.device)
+        first = trial.data.train[0].events
+        shape = Shape(len(representation.output_channels), first.height, first.width)
+        with repeatable(trial.seed, trial.device):
+            network = task.network(backbone, shape, trial.data)
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.model = Model(network, representation).to(trial.device)
+
+    def fit(self) -> None:
+        """Train, from the last checkpoint if there is one, and leave the weights beside it."""
+        task, trial, model = self.task, self.trial, self.model
+        train, validation = self._feed(trial.data.train), self._feed(trial.data.validation)
+        checkpoint = Checkpoint(trial.workspace)
+        with reusing_memory():
+            validation.keep_if_small()
+            if not task.augments:
+                train.keep_if_small()
+            if task.standardises:
+                model.fit_scaling(batch.inputs for batch in train.in_order(_SCALING_SAMPLES))
+            step = Step(
+                model,
+                task,
+                steps=task.epochs * train.steps_per_epoch,
+                bfloat16=self.precision == "bfloat16",
+                graphable=self._graphable,
+            )
+            best = self._resume(checkpoint, step)
+            while len(self.curve) < task.epochs and not self._out_of_patience():
+                loss = self._train_epoch(train, step)
+                self._note_epoch(loss, self._measure(validation))
+                if task.patience and not self._epochs_since_best():
+                    best = copy.deepcopy(model.state_dict())
+                checkpoint.save_if_due(
+                    {
+                        "model": model.state_dict(),
+                        "optimizer": step.optimizer.state_dict(),
+                        "curve": self.curve,
+                        "best": best,
+                    }
+                )
+        if best:
+            model.load_state_dict(best)
+        weights = {name: tensor.contiguous().clone() for name, tensor in model.state_dict().items()}
+        write_atomically(trial.workspace / "weights.safetensors", safetensors.torch.save(weights))
+        checkpoint.discard()
+
+    def evaluate(self, examples: Examples) -> Measures:
+        """The task's measures and `loss` on each example, in float32. Empty if there are none."""
+        with reusing_memory():
+            return self._measure(self._feed(examples))
+
+    @torch.no_grad()
+    def predict(self, examples: Examples, index: int) -> Tensor:
+        outputs: Tensor = self.model.eval()(*self._feed(examples).plain(np.array([index])).inputs)
+        return outputs[0].cpu()
+
+    def _feed(self, examples: Examples) -> Feed:
+        return Feed(examples, self.task, self._encode)
+
+    def _resume(self, checkpoint: Checkpoint, step: Step) -> dict[str, Any] | None:
+        if not (state := checkpoint.load()):
+            return None
+        self.model.load_state_dict(state["model"])
+        step.optimizer.load_state_dict(state["optimizer"])
+        self.curve = state["curve"]
+        log.info("continuing after epoch %d", len(self.curve))
+        best: dict[str, Any] | None = state["best"]
+        return best
+
+    def _train_epoch(self, feed: Feed, step: Step) -> float:
+        epoch, steps, seed = len(self.curve), feed.steps_per_epoch, self.trial.seed
+        total = torch.zeros((), device=self.trial.device)
+        self.model.train()
+        # Seeded anew each epoch, so that a resumed run draws what an unbroken one would.
+        with repeatable(
+            int(np.random.default_rng([seed, epoch]).integers(2**62)), self.trial.device
+        ):
+            for count, batch in enumerate(feed.shuffled(seed, epoch), epoch * steps):
+                total += step(batch, self.task.learning_rate(count, steps))
+                self.trial.progress(count + 1, self.task.epochs * steps)
+        if not math.isfinite(loss := float(total) / steps):
+            raise TrainingError(f"training diverged: the loss in epoch {epoch + 1} is {loss}")
+        return loss
+
+    def _note_epoch(self, loss: float, validation: Measures) -> None:
+        entry = {"epoch": len(self.curve) + 1.0, "loss": loss}
+        for name in ("loss", *(metric.name for metric in self.task.metrics)):
+            if name in validation and not np.isnan(validation[name]).all():
+                entry[f"val_{name}"] = float(np.nanmean(validation[name]))
+        self.curve.append({name: float(f"{value:.6g}") for name, value in entry.items()})
+        log.debug("%s", self.curve[-1])
+
+    def _epochs_since_best(self) -> int:
+        return len(self.curve) - 1 - int(np.argmin([entry["val_loss"] for entry in self.curve]))
+
+    def _out_of_patience(self) -> bool:
+        patience = self.task.patience
+        return bool(patience and self.curve and self._epochs_since_best() >= patience)
+
+    @torch.no_grad()
+    def _measure(self, feed: Feed) -> Measures:
+        self.model.eval()
+        parts: dict[str, list[float]] = defaultdict(list)
+        for inputs, targets in feed.in_order():
+            outputs = self.model(*inputs)
+            # A NaN would otherwise pass for a sample that is left out, or for class 0.
+            if not outputs.isfinite().all():
+                raise TrainingError("training diverged: the network gives NaN or infinite outputs")
+            loss = self.task.loss(outputs, targets)
+            for name, values in {"loss": loss, **self.task.measure(outputs, targets)}.items():
+                parts[name] += values.tolist()
+        return {name: np.array(values, np.float64) for name, values in parts.items()}

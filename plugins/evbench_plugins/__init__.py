@@ -76,6 +76,10 @@ def evbench_datasets() -> dict[str, str]:
             "asl-dvs": "asl_dvs:AslDvs",
             "dvs-gesture": "dvs_gesture:DvsGesture",
             "folder": "folder:Folder",
+            "ijrr": "ijrr:Ijrr",
+            "hqf": "hqf:Hqf",
+            "davis": "davis:Davis",
+            "flow-folder": "flow_folder:FlowFolder",
         },
     )
 

@@ -56,6 +56,10 @@ def evbench_tasks() -> dict[str, str]:
             "classification": "classification:Classification",
             "flow": "flow:Flow",
             "throughput": "throughput:Throughput",
+            "localization": "localization:Localization",
+            "complexity": "complexity:Complexity",
+            "robustness": "robustness:Robustness",
+            "flow-robustness": "robustness:FlowRobustness",
             "next-frame": "next_frame:NextFrame",
         },
     )

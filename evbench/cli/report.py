@@ -57,9 +57,9 @@ def report(
             f"{', '.join(map(str, folders))}: no results here; `evbench run` makes some"
         )
     if output:
-        if output.is_dir():
-            raise UsageError(f"{output} is a folder; give -o the name of a file")
-        write_atomically(output, render(records, format).encode())
+        if output.exists() and not output.is_file():
+            raise UsageError(f"{output} is not a plain file; give -o one, or leave -o out to print")
+        write_atomically(output.resolve(), render(records, format).encode())
         stderr.print(f"wrote {output}")
     elif format == Format.table:
         print_tables(records, stdout)

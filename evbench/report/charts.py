@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 # Narrow enough that the text stays legible on a phone.
 WIDTH, HEIGHT = 380, 250
-LEFT, RIGHT, TOP, BOTTOM = 50, WIDTH - 14, 14, HEIGHT - 42
+LEFT, RIGHT, TOP, BOTTOM = 56, WIDTH - 14, 14, HEIGHT - 42
 _LETTER_WIDTH, _LINE_HEIGHT = 6.0, 12
 
 

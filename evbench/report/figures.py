@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from evbench.report import charts
 from evbench.report.charts import Axis, Chart, Dot, Line
@@ -11,8 +11,6 @@ from evbench.report.protocol import hardware
 from evbench.report.sheets import heading
 from evbench.report.tables import Row, Table
 
-# More than this cannot be told apart in one chart.
-MOST_ROWS = 24
 _COLOURS, _DASHES = 8, 3
 _MOST_POINTS = 100
 
@@ -21,13 +19,16 @@ Curves = Mapping[Row, Sequence[tuple[float, float]]]
 
 
 def drawn_rows(table: Table) -> list[Row]:
-    return table.contenders[:MOST_ROWS]
+    """The top rows, as many as can be told apart in one chart."""
+    return table.contenders[: _COLOURS * _DASHES]
 
 
-def row_styles(table: Table) -> dict[Row, str]:
-    """CSS classes by name order, so that tables of the same rows have the same colours."""
-    rows = sorted(drawn_rows(table), key=lambda row: row.label)
-    styles = {row: f"c{i % _COLOURS} d{i // _COLOURS % _DASHES}" for i, row in enumerate(rows)}
+def row_styles(table: Table, labels: Collection[str]) -> dict[Row, str]:
+    """CSS classes. While there are enough colours, each of a report's labels keeps its own."""
+    rows = drawn_rows(table)
+    order = sorted(labels if len(labels) <= _COLOURS else [row.label for row in rows])
+    slots = {row: order.index(row.label) for row in rows}
+    styles = {row: f"c{slot % _COLOURS} d{slot // _COLOURS}" for row, slot in slots.items()}
     return styles | ({table.floor: "floor"} if table.floor else {})
 
 

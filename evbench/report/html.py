@@ -93,11 +93,12 @@ def _overview(tables: Sequence[Table]) -> str:
 
 def _panels(sections: Sequence[Section]) -> Iterator[Panel]:
     shown: set[Picture] = set()
+    labels = {row.label for s in sections if s.table for row in s.table.contenders}
     for section in sections:
         if not (table := section.table):
             yield Panel(section)
             continue
-        styles = row_styles(table)
+        styles = row_styles(table, labels)
         gallery, predictions = _pictures(table)
         yield Panel(
             section,
@@ -117,6 +118,9 @@ def _bars(table: Table, styles: Styles) -> list[Bar | None]:
     """The floor has none: it would squeeze the differences that matter into a corner."""
     intervals = {row: table.interval(row) for row in table.contenders}
     ends = [end for interval in intervals.values() for end in interval]
+    if all(low == high for low, high in intervals.values()):
+        # With no intervals to judge it by, a zoomed scale would make any gap look large.
+        ends.append(0)
     if len(intervals) < 2 or min(ends) == max(ends):
         return []
     scale = charts.Axis("", min(ends), max(ends), [], (0, 100))

@@ -61,8 +61,8 @@ class Sheet:
     """The first holds the rows' names."""
     has_floor: bool = False
     """Whether the last row is the floor."""
-    plotted: bool = False
-    """Whether the page draws it as curves."""
+    folded: bool = False
+    """Whether the page hides it until asked: it is drawn as curves, or not of the headline."""
 
     @property
     def lines(self) -> list[tuple[Cell, ...]]:
@@ -102,8 +102,8 @@ def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
             for level, sequence in levels.items():
                 columns += _score_columns(table, metric, sequence, level, beside)
             caption = f"{heading(metric)} by {f'{kind} level' if kind else 'sequence'}"
-            plotted = bool(kind) and metric is table.headline
-            sheets.append(Sheet(caption, columns, bool(table.floor), plotted))
+            folded = bool(kind) or metric is not table.headline
+            sheets.append(Sheet(caption, columns, bool(table.floor), folded))
     return sheets + ([_published_sheet(apart)] if apart else [])
 
 

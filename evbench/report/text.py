@@ -19,10 +19,12 @@ def plain(text: str) -> str:
 def number(value: float, like: float | None = None, sign: str = "-") -> str:
     """About four digits. `like` gives a spread or a difference the precision of its mean."""
     size = abs(like or value)
+    if size and not 1e-7 <= size < 1e15:
+        return f"{value:{sign}.2e}"
     scale, prefix = next(((s, p) for s, p in _PREFIXES if size >= s), (1, ""))
     magnitude = math.floor(math.log10(size / scale)) if size else 0
     decimals = 2 - magnitude if magnitude < 0 else min(3, max(0, 3 - magnitude))
-    return f"{value / scale:{sign}z,.{min(decimals, 9)}f}{prefix}"
+    return f"{value / scale:{sign}z,.{decimals}f}{prefix}"
 
 
 def listing(names: Sequence[str], most: int = 4) -> str:

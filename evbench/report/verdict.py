@@ -144,7 +144,8 @@ def _decided(
             "but the test set is too small to confirm it."
         )
     if untested:
-        remarks.append(f"Not tested, with one seed: {listing([row.label for row in untested])}.")
+        reason = "too few timings" if table.newest.timed else "one seed"
+        remarks.append(f"Not tested, with {reason}: {listing([row.label for row in untested])}.")
     return headline, remarks
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -23,6 +24,15 @@ def test_the_format_follows_the_extension_unless_given(cli, tmp_path):
     cli("report", "-o", "table.tex", "--format", "csv")
     assert (tmp_path / "table.tex").read_text().startswith("task,dataset,")
     assert "give --format" in cli("report", "-o", "table.xlsx", status=2).stderr
+
+
+def test_output_goes_through_a_link_and_replaces_no_pipe(cli, tmp_path):
+    save(rows({"a": [0.9]}), tmp_path / "results" / "local")
+    (tmp_path / "link.md").symlink_to("paper.md")
+    cli("report", "-o", "link.md")
+    assert "0.900" in (tmp_path / "paper.md").read_text()
+    os.mkfifo(tmp_path / "pipe.md")
+    assert "not a plain file" in cli("report", "-o", "pipe.md", status=2).stderr
 
 
 def test_a_folder_without_results_is_refused(cli):

@@ -45,8 +45,8 @@ def test_a_click_sorts_and_the_floor_stays_last(visit):
 
     ranked = ["evrep", "voxel:bins=5", "acdf", "four-channel", "time-surface"]
     assert after_click("representation") == [*sorted([*ranked, "broken"]), "floor"]
-    assert after_click("accuracy") == [*ranked, "broken", "floor"]
-    assert after_click("accuracy") == [*ranked[::-1], "broken", "floor"]
+    assert after_click("accuracy ↑") == [*ranked, "broken", "floor"]
+    assert after_click("accuracy ↑") == [*ranked[::-1], "broken", "floor"]
 
 
 @pytest.mark.parametrize("width", [360, 1280])

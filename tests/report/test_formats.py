@@ -18,7 +18,7 @@ from evbench.contracts.task import Score
 from evbench.report import markdown, print_tables, render
 from evbench.report.text import plain
 from tests.report.example import example
-from tests.report.records import record, rows
+from tests.report.records import record, rows, timed
 
 FORMATS = ["table", "csv", "json", "markdown", "latex", "html"]
 NAMES = (
@@ -77,6 +77,15 @@ def test_the_order_of_records_does_not_change_the_rows(format):
 def test_reports_with_nothing_to_show(format):
     assert "No results" in render([], format)
     assert "failed" in render([record("a"), record("floor", 0.5)], format)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [0, 1e-30, -1, 3e38, float("nan")])
+def test_extreme_scores_are_drawn(scale):
+    outcome = {"curve": [{"epoch": 1, "loss": scale}], "per_sample": {"accuracy": [None, None]}}
+    records = rows({"a": [scale, scale / 2], "b": [scale, scale]}, outcome=outcome)
+    html = render([*records, timed("a", 1e-9), timed("b", 1e9)], "html")
+    assert not re.search(r"\b(nan|inf)\b", html)
 
 
 def test_an_unknown_format_is_refused():

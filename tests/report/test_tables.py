@@ -209,7 +209,14 @@ def test_mean_rank_counts_only_representations_on_every_dataset():
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0, "0.000"), (0.9614, "0.961"), (12.345, "12.35"), (0.00042, "0.000420"), (3.2e7, "32.00 M")],
+    [
+        (0, "0.000"),
+        (3e38, "3.00e+38"),
+        (0.9614, "0.961"),
+        (12.345, "12.35"),
+        (0.00042, "0.000420"),
+        (3.2e7, "32.00 M"),
+    ],
 )
 def test_numbers(value, text):
     assert number(value) == text

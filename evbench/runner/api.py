@@ -85,7 +85,7 @@ def experiments(suite: str | None, options: Experiment) -> list[Experiment]:
 
 
 def _suited(task: str | Task, datasets: Sequence[str | Dataset]) -> str | Dataset:
-    """The first dataset with the task's targets; failing that the first, which says what it lacks."""
+    """The first dataset with the task's targets; else the first, whose check will fail."""
     needs = spec.expand(Task, task)[0].plugin.needs
     fitting = (d for d in datasets if needs <= spec.single(Dataset, d).plugin.provides)
     return next(fitting, datasets[0])

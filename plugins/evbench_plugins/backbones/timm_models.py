@@ -63,8 +63,8 @@ class ResNet(_FromTimm):
 class Timm(_FromTimm):
     """Any model of the timm library, for any channel count.
 
-    Inputs are resized to the model's own size where it cannot take theirs, or to a square of `size`.
-    `pretrained` downloads its weights. `dropout` acts before the last layer.
+    Inputs are resized to the model's own size where it cannot take theirs, or to a square of
+    `size`. `pretrained` downloads its weights. `dropout` acts before the last layer.
     """
 
     model: str

@@ -37,7 +37,7 @@ def _blocks(stage: Stage, widths: list[int]) -> nn.Sequential:
 
 
 class Encoder(nn.Module):
-    """Gives five feature maps, finest first. Inputs too small to pool are padded right and below."""
+    """Gives five feature maps, finest first. Pads inputs too small to pool, right and below."""
 
     def __init__(self, channels: int, width: int, stem_width: int) -> None:
         super().__init__()
@@ -67,7 +67,11 @@ class Decoder(nn.Module):
         rising = pyramid_widths[-1]
         for stage, skip in zip(STAGES[::-1], pyramid_widths[-2::-1], strict=True):
             joined, rising = skip + rising, stage.decoder_width * width
-            self.stages.append(_blocks(stage, [*[joined] * stage.decoder_blocks, rising]))
+            blocks = _blocks(stage, [*[joined] * stage.decoder_blocks, rising])
+            if stage is not STAGES[0] and isinstance(last := blocks[-1], Block):
+                # Untrained coarse levels are noise, which would drown the skip they are joined to.
+                last.start_at(0.1)
+            self.stages.append(blocks)
 
     def forward(self, pyramid: list[Tensor]) -> Tensor:
         features = pyramid[-1]

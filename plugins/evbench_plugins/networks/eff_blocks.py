@@ -38,6 +38,9 @@ class ConvNorm(nn.Module):
         self.conv = nn.Conv2d(inputs, outputs, kernel, 1, kernel // 2, groups=groups, bias=bias)
         self.norm = SampleNorm(outputs)
         self.activate = activate
+        if self.conv.bias is not None:
+            # Random biases would swamp sparse inputs once the norm rescales both.
+            nn.init.zeros_(self.conv.bias)
 
     def forward(self, images: Tensor) -> Tensor:
         normalised: Tensor = self.norm(self.conv(images))
@@ -80,6 +83,12 @@ class Block(nn.Module):
         narrow = ConvNorm(wide, outputs, 1, activate=False)
         self.layers = nn.Sequential(*widen, SqueezeExcite(wide), narrow)
         self.residual = inputs == outputs
+        if self.residual:
+            self.start_at(0.0)
+
+    def start_at(self, gain: float) -> None:
+        """Set the initial strength of the block's own output. Deep stacks learn sooner from 0."""
+        nn.init.constant_(self.get_parameter(f"layers.{len(self.layers) - 1}.norm.weight"), gain)
 
     def forward(self, images: Tensor) -> Tensor:
         features: Tensor = self.layers(images)

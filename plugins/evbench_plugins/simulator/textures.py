@@ -16,13 +16,13 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 def random_texture(rng: Generator, side: int) -> Picture:
     """Overlapping patches, from a few large ones to dense clutter, under shading and lens blur."""
-    size = log_uniform(rng, 3, 22)
+    size = log_uniform(rng, 4, 30)
     count = int(side**2 / size**2 * log_uniform(rng, 0.3, 3)) + 2
-    radii = size * rng.lognormal(-0.3, 0.55, (count, 1)) * rng.lognormal(0, 0.45, (count, 2))
+    radii = size * rng.lognormal(-0.3, 0.55, (count, 1)) * rng.lognormal(0, 0.6, (count, 2))
     patches = np.column_stack(
         [
             rng.uniform(0, side, (count, 2)),
-            radii.clip(0.6, side / 3),
+            radii.clip(0.6, side / 2.5),
             # Man-made scenes line their edges up; natural ones do not.
             rng.uniform(0, np.pi) + rng.normal(0, rng.choice([0.03, 2.0]), count),
             rng.random(count) < rng.random(),

@@ -38,9 +38,9 @@ if TYPE_CHECKING:
 class NextFrame(TrainingTask, PretrainingTask):
     """Train RepGen to predict each frame from the one before and the events between them.
 
-    `width` is RepGen's width and `variant` the EvRep it reads. The paper's augmentations are `turns`
-    (quarter turns), `span` (up to this many frame intervals in one pair) and `reverse` (time).
-    Training sees random squares of `crop` pixels, and validation whole frames.
+    `width` is RepGen's width and `variant` the EvRep it reads. The paper's augmentations are
+    `turns` (quarter turns), `span` (up to this many frame intervals in one pair) and `reverse`
+    (time). Training sees random squares of `crop` pixels, and validation whole frames.
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = (Metric("mae", "of full scale", "lower"),)

@@ -28,8 +28,8 @@ class Throughput(Task):
     """Encoding latency and events per second, warm, on the dataset's own samples.
 
     It times up to `samples` evenly spaced held-out samples, round after round for `seconds`.
-    `batch_size=1` times single calls on the CPU; more times `batch` on the run's device. `compile_s`
-    is what the first call of this process took beyond a warm one.
+    `batch_size=1` times single calls on the CPU; more times `batch` on the run's device.
+    `compile_s` is what the first call of this process took beyond a warm one.
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = (

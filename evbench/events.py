@@ -12,6 +12,8 @@ from evbench.columns import find_columns, microseconds, split_fraction
 from evbench.errors import DataError, UsageError
 from evbench.limits import MAX_SENSOR_SIDE, MAX_TIMESTAMP_US, check_sensor
 
+_COLUMN_TYPES = tuple(map(np.dtype, (np.uint16, np.uint16, np.int64, np.int8)))
+
 
 class Events:
     """A window of events: read-only columns, sorted by time.
@@ -92,7 +94,8 @@ class Events:
         return events
 
     def _fill(self, columns: Sequence[NDArray[Any]], *geometry: int) -> None:
-        for name, column in zip("xytp", columns, strict=True):
+        for name, given, kind in zip("xytp", columns, _COLUMN_TYPES, strict=True):
+            column = np.ascontiguousarray(given, kind)  # kernels take the layout for granted
             column.flags.writeable = False
             object.__setattr__(self, name, column)
         for name, value in zip(("width", "height", "start", "end"), geometry, strict=True):

@@ -194,7 +194,8 @@ def _whole_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
             row = int(broken.argmax())
             unit = " of microseconds (convert seconds: round(t * 1e6))" if name == "t" else ""
             raise DataError(f"event {row} has {name} = {column[row]}, not a whole number{unit}")
-    return column
+    # A column of a structured array is slow to scan, and the checks scan it several times.
+    return np.ascontiguousarray(column)
 
 
 def _extent(name: str, column: NDArray[Any], side: str, given: int | None) -> int:

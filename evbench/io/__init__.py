@@ -3,11 +3,13 @@
 from evbench.io.formats import is_clutter, is_recording, list_recordings
 from evbench.io.frames import Frame, read_frames
 from evbench.io.hdf5 import Hdf5Recording, open_hdf5
+from evbench.io.hdf5_array import Hdf5Array
 from evbench.io.options import ReadOptions
 from evbench.io.reading import read, read_chunks, read_windows
 
 __all__ = [
     "Frame",
+    "Hdf5Array",
     "Hdf5Recording",
     "ReadOptions",
     "is_clutter",

@@ -83,6 +83,8 @@ def evbench_datasets() -> dict[str, str]:
             "ijrr": "ijrr:Ijrr",
             "hqf": "hqf:Hqf",
             "davis": "davis:Davis",
+            "mvsec": "mvsec:Mvsec",
+            "dsec": "dsec:Dsec",
             "flow-folder": "flow_folder:FlowFolder",
         },
     )

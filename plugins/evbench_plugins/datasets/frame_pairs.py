@@ -85,8 +85,7 @@ class FramePairs(RecordedDataset):
         root = self.folder()
         found: dict[str, Recording] = {}
         for folder in find_folders(root, lambda folder: (folder / FRAME_LIST).is_file()):
-            own_name = Path(os.path.abspath(self.root or root)).name.removesuffix(".zip")
-            name = own_name if folder == root else folder.relative_to(root).as_posix()
+            name = root.resolve().name if folder == root else folder.relative_to(root).as_posix()
             found[name] = TextFolder(folder)
         for file in list_recordings(root):
             if file.suffix.lower() in _CONTAINERS:
@@ -146,8 +145,8 @@ class _Player:
         if playing != self._playing or pair <= self._last:
             self._examples = reel.examples()
         self._playing = None
-        for self._last, example in self._examples:
-            if self._last == pair:
-                self._playing = playing
+        for reached, example in self._examples:
+            if reached == pair:
+                self._playing, self._last = playing, pair
                 return example
         raise DataError(f"{reel.recording.path}: it changed during the run; run it again")

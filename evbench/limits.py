@@ -13,6 +13,7 @@ MAX_BLOCK_BYTES = 2**28
 # The variables of a MATLAB file before version 7.3, which are all held in memory.
 MAX_MATLAB_BYTES = 2**31
 MAX_TRIALS = 100_000
+MAX_SUITE_BYTES = 2**20
 MAX_PICTURE_CHANNELS = 256
 # Windows cut from one side of a split.
 MAX_WINDOWS = 5_000_000

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evbench.cli.options import Device, Epochs, parse_seeds
+from evbench.cli.options import Device, Epochs
 from evbench.console import stderr, stdout
 from evbench.files import DEFAULT_RESULTS, write_atomically
+from evbench.seeds import parse_seeds
 
 if TYPE_CHECKING:
     from evbench.runner.plan import Job

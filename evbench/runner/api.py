@@ -20,13 +20,12 @@ from evbench.runner.experiment import Experiment
 from evbench.runner.frame import to_frame
 from evbench.runner.plan import plan
 from evbench.runner.store import Store
-from evbench.runner.suite import load_suite
+from evbench.runner.suite import DEFAULT_SUITE, load_suite
 from evbench.runner.sweep import sweep
 from evbench.runner.trial import title
 
 P = TypeVar("P", bound=Plugin)
 Specs = str | P | Sequence[str | P]
-DEFAULT_SUITE = "default"
 
 
 def run(

@@ -1,11 +1,15 @@
 """Measures how long calls take."""
 
 import gc
+import statistics
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-__all__ = ["elapsed", "time_rounds"]
+__all__ = ["PACE", "elapsed", "pace", "time_rounds"]
+
+PACE = "pace_s"
+"""The key of `pace()` in a timed outcome's details."""
 
 T = TypeVar("T")
 
@@ -19,6 +23,11 @@ def elapsed(call: Callable[[T], Any], argument: T, device: str = "cpu") -> float
 
         torch.cuda.synchronize(device)
     return time.perf_counter() - began
+
+
+def pace() -> float:
+    """Seconds for a fixed piece of work, from which `evbench compare` learns a machine's drift."""
+    return statistics.median(elapsed(sum, range(4000)) for _ in range(25))
 
 
 def time_rounds(

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from evbench.cli.compare import compare
 from evbench.cli.data import data
 from evbench.cli.encode import encode
 from evbench.cli.listing import list_plugins
@@ -12,6 +13,7 @@ from evbench.cli.pretrain import pretrain
 from evbench.cli.report import report
 from evbench.cli.run import run
 from evbench.cli.show import show
+from evbench.cli.status import status
 from evbench.console import stderr
 from evbench.errors import Error
 from evbench.version import __version__
@@ -23,8 +25,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run)
+app.command()(status)
 app.command("list")(list_plugins)
 app.command()(report)
+app.command()(compare)
 app.command()(pretrain)
 app.command()(show)
 app.command()(encode)

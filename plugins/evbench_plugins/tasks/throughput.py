@@ -18,7 +18,7 @@ from evbench import (
     Task,
     Trial,
 )
-from evbench.timing import elapsed, time_rounds
+from evbench.timing import PACE, elapsed, pace, time_rounds
 
 _STORED_ROUNDS = 50
 
@@ -55,7 +55,9 @@ class Throughput(Task):
         if self.batch_size > 1:
             call, arguments = lambda batch: representation.batch(batch, device), batches
         first = elapsed(call, arguments[0], device)
+        pace_before = pace()
         rounds = np.array(time_rounds(call, arguments, seconds=self.seconds, device=device))
+        paces = pace_before + pace()
         events = sum(len(window) for batch in batches for window in batch)
         timings = {
             "latency_ms": 1e3 * np.median(rounds, axis=1),
@@ -65,7 +67,8 @@ class Throughput(Task):
         scores.append(Score("compile_s", max(0.0, first - float(np.median(rounds[:, 0])))))
         kept = spread(len(rounds), _STORED_ROUNDS)
         raw = {name: [float(f"{v:.5g}") for v in values[kept]] for name, values in timings.items()}
-        return Outcome(scores, timings=raw, details={"events_per_call": events / len(batches)})
+        details = {"events_per_call": events / len(batches), PACE: paces / 2}
+        return Outcome(scores, timings=raw, details=details)
 
 
 def spread(count: int, at_most: int) -> list[int]:

@@ -1,0 +1,1 @@
+"""Regression gates: the rows of a baseline against those of new code."""

@@ -1,0 +1,101 @@
+"""What one side of a comparison measured, whichever kind of file it came from."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evbench.compare.changes import Bursts, Measurement, Scores, Timing
+from evbench.contracts.task import OVERALL, Metric
+from evbench.files import digest
+from evbench.report import tables
+from evbench.runner.frame import settings_label
+from evbench.runner.record import Record
+from evbench.timing import PACE
+
+Measurements = dict[Metric, Measurement]
+
+
+@dataclass(frozen=True)
+class Row:
+    table: str
+    label: str
+    identities: Sequence[Hashable]
+    """What it is matched by, strictest first. None of them depends on code or versions."""
+    conditions: Mapping[str, str]
+    """What must be equal for two matched rows to be compared, such as the hardware."""
+    metrics: Sequence[str]
+    """The names of those that it measures, or would have measured."""
+    measurements: Measurements = field(default_factory=dict)
+    failure: str = ""
+
+
+def rows_of(records: Iterable[Record], runs: Mapping[str, list[list[Record]]] = {}) -> list[Row]:
+    """Oldest first. `runs` holds, by trial, each process's bursts of an interleaved timing."""
+    rows = [
+        (table, row)
+        for table in tables.build_tables(records)
+        for row in table.rows
+        if not row.newest.is_floor
+    ]
+    rows.sort(key=lambda pair: pair[1].newest.stamp)
+    return [_row(table, row, runs.get(row.newest.trial_id)) for table, row in rows]
+
+
+def _row(table: tables.Table, row: tables.Row, runs: list[list[Record]] | None) -> Row:
+    record, failure = row.newest, _failure(row)
+    protocol = record.protocol_id, settings_label(record) if record.validation_only else ""
+    info = record.representation
+    # The label still matches once a plugin has gained a parameter or changed a default.
+    identities = [digest(protocol, info.name, info.parameters), digest(protocol, info.label)]
+    conditions = {"data": record.data.fingerprint}
+    if record.timed:
+        conditions["hardware"] = f"{record.environment.hardware} ({record.environment.device})"
+    measurements: Measurements = {}
+    if not failure:
+        timed = record.timed and record.outcome.timings
+        measurements = _timings(record, runs) if timed else _scores(table, row)
+    names = [metric.name for metric in (*record.metrics, *table.metrics)]
+    return Row(table.title, row.label, identities, conditions, names, measurements, failure)
+
+
+def _failure(row: tables.Row) -> str:
+    for record in row.records:
+        if record.status != "done":
+            cause = record.error.strip().partition("\n")[0]
+            return cause or f"seed {record.seed} did not finish"
+    return ""
+
+
+def _timings(record: Record, runs: list[list[Record]] | None) -> Measurements:
+    """A timed score with no raw samples behind it, such as a compile time, cannot be tested."""
+    metrics = [metric for metric in record.metrics if record.outcome.timings.get(metric.name)]
+    if runs:
+        return {m: Bursts([[_best(burst, m) for burst in run] for run in runs]) for m in metrics}
+    return {metric: _timing(record, metric) for metric in metrics}
+
+
+def _best(record: Record, metric: Metric) -> float:
+    return (max if metric.better == "higher" else min)(record.outcome.timings[metric.name])
+
+
+def _timing(record: Record, metric: Metric) -> Timing:
+    samples = record.outcome.timings[metric.name]
+    low, median, high = np.quantile(samples, [0.25, 0.5, 0.75]).tolist()
+    pace = record.outcome.details.get(PACE)
+    return Timing(low, median, high, _best(record, metric), len(samples), pace)
+
+
+def _scores(table: tables.Table, row: tables.Row) -> Measurements:
+    """Each metric's overall score, or its score on each sequence if it has no other."""
+    measurements: Measurements = {}
+    for metric in table.metrics:
+        if estimate := row.get(metric):
+            outcomes = [record.outcome.per_sample.get(metric.name, []) for record in row.done]
+            measurements[metric] = Scores(estimate.by_seed, outcomes)
+            continue
+        for (name, sequence), estimate in row.estimates.items():
+            if name == metric.name and sequence != OVERALL:
+                part = Metric(f"{name} on {sequence}", metric.unit, metric.better)
+                measurements[part] = Scores(estimate.by_seed, [])
+    return measurements

@@ -194,8 +194,7 @@ def _whole_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
             row = int(broken.argmax())
             unit = " of microseconds (convert seconds: round(t * 1e6))" if name == "t" else ""
             raise DataError(f"event {row} has {name} = {column[row]}, not a whole number{unit}")
-    # A column of a structured array is slow to scan, and the checks scan it several times.
-    return np.ascontiguousarray(column)
+    return column
 
 
 def _extent(name: str, column: NDArray[Any], side: str, given: int | None) -> int:
@@ -204,8 +203,13 @@ def _extent(name: str, column: NDArray[Any], side: str, given: int | None) -> in
         raise DataError(f"{side} must be a whole number, not {given!r}")
     if not len(column):
         return 1 if given is None else int(given)
-    lowest, highest = int(column.min()), int(column.max())
     size = MAX_SENSOR_SIDE if given is None else int(given)
+    # A negative integer sets the top bit, so one scan finds both kinds of stray.
+    if column.dtype.kind in "iu" and column.itemsize > 1 and given is not None:
+        unsigned = column.view(column.dtype.str.replace("i", "u"))
+        if int(unsigned.max()) < min(size, MAX_SENSOR_SIDE):
+            return size
+    lowest, highest = int(column.min()), int(column.max())
     if lowest < 0 or highest >= size:
         row = int(column.argmin() if lowest < 0 else column.argmax())
         sensor = (
@@ -216,9 +220,15 @@ def _extent(name: str, column: NDArray[Any], side: str, given: int | None) -> in
 
 
 def _times(column: NDArray[Any]) -> NDArray[np.int64]:
-    if len(column) and max(int(column.max()), -int(column.min())) > MAX_TIMESTAMP_US:
-        raise DataError(f"timestamps are past the limit of ±{MAX_TIMESTAMP_US} µs")
+    # Signed integers survive the cast, and `_bounds` checks their ends once they are sorted.
+    if len(column) and column.dtype.kind != "i":
+        _check_times(int(column.min()), int(column.max()))
     return column.astype(np.int64)
+
+
+def _check_times(first: int, last: int) -> None:
+    if max(last, -first) > MAX_TIMESTAMP_US:
+        raise DataError(f"timestamps are past the limit of ±{MAX_TIMESTAMP_US} µs")
 
 
 def _signs(column: NDArray[Any]) -> NDArray[np.int8]:
@@ -238,6 +248,5 @@ def _bounds(t: NDArray[np.int64], start: int | None, end: int | None) -> tuple[i
         raise DataError(
             f"the window {start} to {end} µs does not hold events from {first} to {last}"
         )
-    if max(end, -start) > MAX_TIMESTAMP_US:
-        raise DataError(f"the window is past the limit of ±{MAX_TIMESTAMP_US} µs")
+    _check_times(start, end)
     return start, end

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from evbench.io import read, read_windows
     from evbench.kernels import Fold
     from evbench.runner.api import run
+    from evbench.runner.executors.slurm import Slurm
     from evbench.runner.frame import load_results
     from evbench.spec import representation
 
@@ -58,6 +59,7 @@ __all__ = [
     "Sample",
     "Score",
     "Shape",
+    "Slurm",
     "Splits",
     "Task",
     "TrainingError",
@@ -84,6 +86,7 @@ _HOMES = {
     "kernels": "Fold",
     "runner.frame": "load_results",
     "runner.api": "run",
+    "runner.executors.slurm": "Slurm",
     "spec": "representation",
 }
 

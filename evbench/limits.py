@@ -13,6 +13,8 @@ MAX_BLOCK_BYTES = 2**28
 # The variables of a MATLAB file before version 7.3, which are all held in memory.
 MAX_MATLAB_BYTES = 2**31
 MAX_TRIALS = 100_000
+# Worker processes on one machine, and CPU threads of one trial.
+MAX_WORKERS = MAX_THREADS = 1024
 MAX_SUITE_BYTES = 2**20
 MAX_PICTURE_CHANNELS = 256
 # Windows cut from one side of a split.

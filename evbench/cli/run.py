@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evbench.cli.options import Device, Epochs
 from evbench.console import stderr, stdout
+from evbench.errors import UsageError
 from evbench.files import DEFAULT_RESULTS, write_atomically
 from evbench.seeds import parse_seeds
 
 if TYPE_CHECKING:
+    from evbench.runner.executors.slurm import Slurm
     from evbench.runner.plan import Job
     from evbench.runner.store import Store
 
 Specs = list[str] | None
+
+
+def _slurm(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="For each Slurm job")
 
 
 def run(
@@ -39,12 +45,28 @@ def run(
     device: Device = "auto",
     out: Annotated[Path, typer.Option(help="The results folder.")] = DEFAULT_RESULTS,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the trials.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option("-j", "--jobs", help="Trials at once, each in its own process.")
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(help="CPU threads a trial. Equal threads give equal scores.")
+    ] = None,
+    executor: Annotated[str, typer.Option(help="local or slurm.")] = "local",
+    partition: Annotated[str | None, _slurm("Default: the cluster's.")] = None,
+    gpus: Annotated[str | None, _slurm("0, 1 or TYPE:1. Default: 1 if there are any.")] = None,
+    cpus: Annotated[int | None, _slurm("Default: --threads, or else 2.")] = None,
+    memory: Annotated[str | None, _slurm("E.g. 16G.")] = None,
+    minutes: Annotated[
+        int | None, _slurm("Minutes until it is requeued. Default: 240.", "--time")
+    ] = None,
+    sbatch: Annotated[Specs, _slurm("Another option, e.g. account=lab. Repeats.")] = None,
+    no_wait: Annotated[bool, _slurm("Return once the jobs are queued.", "--no-wait")] = False,
 ) -> None:
     """Run the trials that the results folder lacks, and print the tables. -t -d -r -b repeat."""
     from evbench import report
     from evbench.runner.api import experiments
+    from evbench.runner.executors.choice import arrange
     from evbench.runner.experiment import Experiment
-    from evbench.runner.plan import plan
     from evbench.runner.store import Store
     from evbench.runner.sweep import sweep
 
@@ -58,17 +80,40 @@ def run(
         test_on=test_on,
         validation_only=validation_only,
     )
-    planned, store = plan(experiments(suite, options), device), Store(out)
+    place = _with_slurm_options(
+        executor,
+        partition=partition,
+        gpus=gpus,
+        cpus=cpus,
+        memory=memory,
+        minutes=minutes,
+        sbatch=sbatch and dict(word.lstrip("-").partition("=")[::2] for word in sbatch),
+        wait=False if no_wait else None,
+    )
+    planned, run_them = arrange(experiments(suite, options), device, place, jobs, threads)
+    store = Store(out)
     if dry_run:
         _list_trials(planned, store)
         return
-    records = sweep(planned, store)
+    records = sweep(planned, store, run_them)
+    if any(record.status == "pending" for record in records):  # left to the cluster
+        return
     report.print_tables(records, stdout)
     page = store.folder / "report.html"
-    write_atomically(page, report.render(records, "html").encode())
+    with store.explaining_full_disk():
+        write_atomically(page, report.render(records, "html").encode())
     stderr.print(f"Report: {page}")
     if any(record.status == "failed" for record in records):
         raise typer.Exit(1)
+
+
+def _with_slurm_options(executor: str, **options: Any) -> str | Slurm:
+    from evbench.runner.executors.slurm import Slurm
+
+    given = {name: value for name, value in options.items() if value is not None}
+    if given and executor == "local":
+        raise UsageError("the options for Slurm jobs need --executor slurm")
+    return Slurm(**given) if executor == "slurm" else executor
 
 
 def _list_trials(jobs: Sequence[Job], store: Store) -> None:

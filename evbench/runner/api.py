@@ -16,9 +16,10 @@ from evbench.contracts.plugin import Plugin
 from evbench.contracts.representation import Representation
 from evbench.contracts.task import Task
 from evbench.files import DEFAULT_RESULTS
+from evbench.runner.executors.choice import arrange
+from evbench.runner.executors.slurm import Slurm
 from evbench.runner.experiment import Experiment
 from evbench.runner.frame import to_frame
-from evbench.runner.plan import plan
 from evbench.runner.store import Store
 from evbench.runner.suite import DEFAULT_SUITE, load_suite
 from evbench.runner.sweep import sweep
@@ -41,10 +42,15 @@ def run(
     validation_only: bool = False,
     device: str = "auto",
     out: str | PathLike[str] = DEFAULT_RESULTS,
+    jobs: int | None = None,
+    threads: int | None = None,
+    executor: str | Slurm = "local",
 ) -> pd.DataFrame:
     """Run the trials that `out` lacks, and return one row for each number of the whole request.
 
     A failed trial gives no rows. It is logged, and listed in the frame's `attrs["failures"]`.
+    `jobs` trials run at once, each on `threads` CPU threads. `executor` is "local", "slurm" or
+    an `evbench.Slurm` with the cluster's options.
     """
     options = Experiment(
         tasks=_listed(tasks),
@@ -56,7 +62,9 @@ def run(
         test_on=test_on,
         validation_only=validation_only,
     )
-    records = sweep(plan(experiments(suite and str(suite), options), device), Store(Path(out)))
+    asked = experiments(suite and str(suite), options)
+    planned, run_them = arrange(asked, device, executor, jobs, threads)
+    records = sweep(planned, Store(Path(out)), run_them)
     frame = to_frame(records)
     frame.attrs["failures"] = {title(r): r.error for r in records if r.status == "failed"}
     return frame

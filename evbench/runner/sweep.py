@@ -1,42 +1,28 @@
 """Finishes what a results folder lacks."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 
+from evbench.runner import machine
+from evbench.runner.executors.serial import Serial
 from evbench.runner.plan import Job
 from evbench.runner.progress import Monitor
 from evbench.runner.record import Record
-from evbench.runner.store import Store, read_record
-from evbench.runner.trial import execute, title
+from evbench.runner.store import Store, first_done, reworded
 
-# Runs jobs and yields their records, in any order.
+# Runs jobs and yields their records, in any order. Either all the jobs are timed, or none is.
 Executor = Callable[[Sequence[Job], Store, Monitor], Iterable[Record]]
-
-
-def serially(jobs: Sequence[Job], store: Store, monitor: Monitor) -> Iterator[Record]:
-    """Run in this process. Trials that another command is running are left for last."""
-    queue = deque((job, False) for job in jobs)
-    while queue:
-        job, deferred = queue.popleft()
-        if not deferred and store.is_running(job.record):
-            queue.append((job, True))
-            continue
-        with monitor.bar(title(job.record)) as progress:
-            record = execute(job, store, progress)
-        yield record
+serially = Serial()
 
 
 def finished(jobs: Sequence[Job], store: Store) -> dict[str, Record]:
     """By trial, the stored records that already answer these jobs."""
     paths = store.paths_by_key()
     found = {}
-    for job in jobs:
-        own = store.path(job.record)
+    for asked in (job.record for job in jobs):
         # The same trial may have run as a point of another grid.
-        path = own if own.exists() else paths.get(job.record.key)
-        if path and (record := read_record(path)) and record.status == "done":
-            found[job.record.trial_id] = record
+        if record := first_done(dict.fromkeys([store.path(asked), *paths.get(asked.key, [])])):
+            found[asked.trial_id] = record
     return found
 
 
@@ -45,20 +31,37 @@ def sweep(jobs: Sequence[Job], store: Store, executor: Executor = serially) -> l
     records = finished(jobs, store)
     missing = [job for job in jobs if job.record.trial_id not in records]
     check(missing)
-    _adopt(jobs, records, store)
-    if missing:
-        with Monitor(len(missing)) as monitor:
-            # Decoded first, so that a bad file stops the run before anything trains.
-            for division, job in {job.division: job for job in missing}.items():
-                with monitor.bar(f"decoding {job.record.dataset.label}") as progress:
-                    division.open(progress)
-            store.create()
-            for job in missing:
-                store.announce(job.record)
-            for record in executor(missing, store, monitor):
-                records[record.trial_id] = record
-                monitor.finished(record)
+    with store.explaining_full_disk():
+        _adopt(jobs, records, store)
+        store.tidy(records.get(job.record.trial_id, job.record) for job in jobs)
+        if missing:
+            with Monitor(len(missing)) as monitor:
+                _prepare(missing, store, monitor)
+                with closing(_timings_last(missing, store, monitor, executor)) as ended:
+                    for record in ended:
+                        records[record.trial_id] = record
+                        monitor.finished(record)
     return [records.get(job.record.trial_id, job.record) for job in jobs]
+
+
+def _prepare(jobs: Sequence[Job], store: Store, monitor: Monitor) -> None:
+    # Decoded first, so that a bad file stops the run before anything trains.
+    for division, job in {job.division: job for job in jobs}.items():
+        with machine.shared(), monitor.bar(f"decoding {job.record.dataset.label}") as progress:
+            division.open(progress)
+    store.create()
+    for job in jobs:
+        store.announce(job.record)
+
+
+def _timings_last(
+    jobs: Sequence[Job], store: Store, monitor: Monitor, executor: Executor
+) -> Generator[Record, None, None]:
+    if untimed := [job for job in jobs if not job.record.timed]:
+        yield from executor(untimed, store, monitor)
+    if timed := [job for job in jobs if job.record.timed]:
+        with machine.alone():
+            yield from executor(timed, store, monitor)
 
 
 def check(jobs: Sequence[Job]) -> None:
@@ -76,15 +79,6 @@ def _adopt(jobs: Sequence[Job], records: dict[str, Record], store: Store) -> Non
     contested = store.trials_with_several_records()
     for asked in (job.record for job in jobs if job.record.trial_id in records):
         stored = records[asked.trial_id]
-        wording = (
-            "task",
-            "candidates",
-            "dataset",
-            "test_on",
-            "representation",
-            "backbone",
-            "suite",
-        )
-        adopted = replace(stored, **{name: getattr(asked, name) for name in wording})
+        adopted = reworded(stored, asked)
         if adopted != stored or asked.trial_id in contested:
             records[asked.trial_id] = store.save(adopted)

@@ -18,20 +18,19 @@ from evbench.runner import environment
 from evbench.runner.frame import dataset_label, settings_label
 from evbench.runner.plan import Job
 from evbench.runner.record import GALLERY, Record
-from evbench.runner.store import Store, read_record
+from evbench.runner.store import Store, is_full_disk
 
 Progress = Callable[[int, int], None]
 
 log = logging.getLogger(__name__)
 
 
-def execute(job: Job, store: Store, progress: Progress = lambda done, total: None) -> Record:
-    """Run the trial unless another process has, waiting for that one if it is still at work."""
-    with store.lock(job.record):
-        stored = read_record(store.path(job.record))
-        if stored and stored.status == "done":
-            return stored
-        return store.save(_attempt(job, store, progress))
+def execute(
+    job: Job, store: Store, progress: Progress = lambda done, total: None, wait: bool = True
+) -> Record:
+    """Run the trial unless another process has. See `Store.claim` for one that is still at work."""
+    with store.claim(job.record, wait):
+        return store.reuse(job.record) or store.save(_attempt(job, store, progress))
 
 
 def failed(record: Record, error: BaseException) -> Record:
@@ -64,6 +63,8 @@ def _attempt(job: Job, store: Store, progress: Progress) -> Record:
             environment=environment.describe(device),
         )
     except (Exception, SystemExit) as error:
+        if is_full_disk(error):
+            raise
         log.debug("%s failed", title(record), exc_info=True)
         record = failed(record, error)
     return replace(record, seconds=round(time.perf_counter() - began, 3))

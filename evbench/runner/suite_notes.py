@@ -39,7 +39,7 @@ class Notes:
         return self._by_protocol[record.protocol_id]
 
     def _departures(self) -> Iterator[str]:
-        authority = "the paper" if self._suite.published else "the suite"
+        authority = "the paper's suite" if self._suite.published else "the suite"
         for subject, asked, actual in self._comparisons():
             if sorted(asked) != sorted(actual):
                 yield f"{subject} {_few(actual)}, where {authority} has {_few(asked)}"

@@ -1,9 +1,10 @@
 """Finds the installed plugins. A broken one is reported and leaves the others working."""
 
 import logging
+import re
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 import pluggy
@@ -13,6 +14,8 @@ from evbench.errors import Error, UsageError, suggest
 
 KINDS = ("representation", "backbone", "task", "dataset", "suite")
 _OWN_PACKAGE = "evbench"
+# Anything else would be read as a parameter, a grid or a file; tables keep `floor` for themselves.
+_USABLE_NAME = re.compile(r"(?!floor$)(?!.*\.(py|toml)$)\w[\w.+-]*")
 
 log = logging.getLogger(__name__)
 
@@ -25,18 +28,31 @@ class Entry:
     package: str
 
 
+@dataclass(frozen=True)
+class Problem:
+    package: str
+    message: str
+    name: str | None = None
+    """The name that it concerns; None if the whole package is out of use."""
+
+
 @dataclass
 class Registry:
     entries: dict[str, dict[str, Entry]] = field(default_factory=lambda: {k: {} for k in KINDS})
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
     def add(self, kind: str, entry: Entry) -> None:
+        if not _USABLE_NAME.fullmatch(entry.name):
+            message = f"{entry.package} cannot give a {kind} the name {entry.name!r}"
+            self.problems.append(Problem(entry.package, message, entry.name))
+            return
         holder = self.entries[kind].setdefault(entry.name, entry)
         if holder.target != entry.target:
-            self.problems.append(
+            message = (
                 f"{kind} {entry.name!r} is claimed by both {holder.package} and {entry.package}; "
                 f"it stays with {holder.package}, and the other is {entry.target}"
             )
+            self.problems.append(Problem(entry.package, message, entry.name))
 
     def entry(self, kind: str, name: str) -> Entry:
         if name not in self.entries[kind]:
@@ -48,9 +64,9 @@ class Registry:
         entry = Entry(name, name, name) if ":" in name else self.entry(kind, name)
         try:
             return loading.load(entry.target)
-        except Error:
-            raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
+            if isinstance(error, Error) and entry.target == name:
+                raise
             raise UsageError(
                 f"{kind} {name!r} from {entry.package} failed to import: {error!r}"
             ) from error
@@ -64,16 +80,31 @@ def installed() -> Registry:
     points.sort(key=lambda pair: (pair[0] != _OWN_PACKAGE, pair[0], pair[1].name))
     for package, point in points:
         try:
-            manager = pluggy.PluginManager("evbench")
-            manager.add_hookspecs(hookspecs)
-            manager.register(point.load())
-            manager.check_pending()
-            for kind in KINDS:
-                for targets in getattr(manager.hook, f"evbench_{kind}s")():
-                    for name, target in targets.items():
-                        registry.add(kind, Entry(name, str(target), package))
-        except Exception as error:
-            registry.problems.append(f"plugin package {package} failed to load: {error!r}")
+            claims = _claims(package, point)
+        except (Exception, SystemExit) as error:
+            message = f"plugin package {package} failed to load: {error!r}"
+            registry.problems.append(Problem(package, message))
+            continue
+        for kind, entry in claims:
+            registry.add(kind, entry)
     for problem in registry.problems:
-        log.warning("%s", problem)
+        log.warning("%s", problem.message)
     return registry
+
+
+def _claims(package: str, point: EntryPoint) -> list[tuple[str, Entry]]:
+    """Each package has a manager of its own, so that its failing hook stops no other's."""
+    manager = pluggy.PluginManager("evbench")
+    manager.add_hookspecs(hookspecs)
+    manager.register(point.load())
+    manager.check_pending()
+    return [
+        (kind, Entry(str(name), _import_string(target), package))
+        for kind in KINDS
+        for targets in getattr(manager.hook, f"evbench_{kind}s")()
+        for name, target in targets.items()
+    ]
+
+
+def _import_string(target: object) -> str:
+    return f"{target.__module__}:{target.__name__}" if isinstance(target, type) else str(target)

@@ -9,6 +9,7 @@ from evbench.cli.compare import compare
 from evbench.cli.data import data
 from evbench.cli.encode import encode
 from evbench.cli.listing import list_plugins
+from evbench.cli.plugin import plugin
 from evbench.cli.pretrain import pretrain
 from evbench.cli.report import report
 from evbench.cli.run import run
@@ -33,6 +34,7 @@ app.command()(pretrain)
 app.command()(show)
 app.command()(encode)
 app.add_typer(data, name="data")
+app.add_typer(plugin, name="plugin")
 
 
 @app.callback(invoke_without_command=True)

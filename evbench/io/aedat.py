@@ -1,5 +1,6 @@
 """AEDAT 2.0 and 3.1 files. The first line, not the extension, gives the version."""
 
+import re
 import struct
 from collections.abc import Iterator
 from io import BufferedReader
@@ -11,7 +12,7 @@ from evbench.errors import DataError
 from evbench.events import Events
 from evbench.io import aedat4
 from evbench.io.assembly import CHUNK_EVENTS, Array, assemble, report_left_out, unwrap_32_bits
-from evbench.io.binary import decode_records, file_size, header_lines, take
+from evbench.io.binary import decode_records, file_size, read_header, take
 from evbench.io.failures import cut_short
 from evbench.io.options import CHIPS, Options, choose_stream, known_chip, option
 from evbench.kernels import kernel
@@ -24,7 +25,7 @@ _WIDTH, _HEIGHT, _MISFITS, _SPARE_BITS = range(1, 5)
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
-    with open(path, "rb") as stream:
+    with open(path, "rb", buffering=2**16) as stream:
         start = stream.peek(14)[:14]
         if start.startswith(b"#!AER-DAT4"):
             yield from aedat4.events(path, stream, options, whole)
@@ -41,8 +42,8 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
 def _version_2(
     path: str, stream: BufferedReader, options: Options, whole: bool
 ) -> Iterator[Events]:
-    lines = header_lines(stream, b"#", "End Of ASCII Header", 8)
-    stated = next((line[7:].strip() for line in lines if line.startswith("AEChip:")), "")
+    line = re.search(r"\n# ?AEChip:(.*)", read_header(stream, "#", "End Of ASCII Header", 8))
+    stated = line[1].strip() if line else ""
     chip = options.chip or known_chip(stated)
     if chip is None:
         found = f"an unknown chip, {stated[:80]}" if stated else "no chip"
@@ -111,7 +112,7 @@ def _unpack_davis(records: Array, state: Array, x: Array, y: Array, t: Array, p:
 def _version_3(
     path: str, stream: BufferedReader, options: Options, whole: bool
 ) -> Iterator[Events]:
-    lines = header_lines(stream, b"#", "!END-HEADER", 1)
+    lines = [line[1:] for line in read_header(stream, "#", "!END-HEADER", 1).splitlines()]
     if lines[-1:] != ["!END-HEADER"]:
         raise DataError(f"the header stops at byte {stream.tell():,}, before #!END-HEADER")
     fields = dict(line.partition(": ")[::2] for line in lines)

@@ -92,11 +92,13 @@ class _Container:
         known, identifier = {stream.number for stream in self.streams}, wanted.kind.encode()
         while at < self.end:
             number, length = struct.unpack("<iI", take(self.stream, 8, "a packet's header"))
-            block = take(self.stream, length, "a packet")
-            if number == wanted.number and (data := expand(block))[8:12] == identifier:
+            if number != wanted.number and number in known and at + 8 + length <= self.end:
+                self.stream.seek(length, 1)
+            else:
+                data = expand(take(self.stream, length, "a packet"))
+                if number != wanted.number or data[8:12] != identifier:
+                    raise DataError(f"the packet at byte {at:,} is damaged")
                 yield _Table(data, 4)
-            elif number == wanted.number or number not in known:
-                raise DataError(f"the packet at byte {at:,} is damaged")
             at += 8 + length
         if at != self.end:
             raise DataError(f"the packets end at byte {at:,}, not at {self.end:,} as stated")

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 CHUNK_EVENTS = 2**18
 _LARGEST_PIECE = 2**28
+_NO_ROOM: NDArray[Any] = np.empty(0)
 
 Array = NDArray[Any]
 Unpack = Callable[[Any, Array, Array, Array, Array, Array], int]
@@ -32,24 +33,23 @@ def assemble(
     """
     expected = min(expected, _LARGEST_PIECE)
     room = used = 0
-    columns: tuple[Array, ...] = ()
+    x = y = t = p = _NO_ROOM
     for block, needed in blocks:
         if not needed:
             continue
         if used + needed > room:
             if used:
-                yield _finish(columns, used, size)
+                yield wrap(x[:used], y[:used], t[:used], p[:used], size)
             room, used = max(needed, expected), 0
             x, y = np.empty(room, np.uint16), np.empty(room, np.uint16)
             t, p = np.empty(room, np.int64), np.empty(room, np.int8)
-            columns = x, y, t, p
         used += unpack(block, state, x[used:], y[used:], t[used:], p[used:])
     if used:
-        yield _finish(columns, used, size)
+        yield wrap(x[:used], y[:used], t[:used], p[:used], size)
 
 
-def _finish(columns: tuple[Array, ...], used: int, size: Size) -> Events:
-    x, y, t, p = [column[:used] for column in columns]
+def wrap(x: Array, y: Array, t: Array, p: Array, size: Size) -> Events:
+    """Check and keep non-empty columns of the types in `Events`, where p is known to be ±1."""
     right, bottom, ordered = _survey(x, y, t)
     if ordered or _reorder_neighbours(x, y, t, p):
         start, end = int(t[0]), int(t[-1])
@@ -95,6 +95,18 @@ def _reorder_neighbours(x: Array, y: Array, t: Array, p: Array) -> bool:
             if budget < 0:
                 return False
     return True
+
+
+@kernel
+def to_signs(polarities: Array, signs: Array) -> bool:
+    """Write int8 polarities as ±1, and say whether they were all 0/1 or all ±1."""
+    low = high = np.int8(1)
+    zero = False
+    for i in range(len(polarities)):
+        value = polarities[i]
+        low, high, zero = min(low, value), max(high, value), zero | (value == 0)
+        signs[i] = 1 if value > 0 else -1
+    return bool(high == 1 and (low >= 0 or (low == -1 and not zero)))
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Reading the headers and records of a binary file, and noticing where it is cut."""
 
 import os
-import re
 from collections.abc import Iterator
 from io import BufferedReader
 from typing import Any
@@ -13,10 +12,10 @@ from evbench.events import Events
 from evbench.io.assembly import CHUNK_EVENTS, Array, Unpack, assemble
 from evbench.io.failures import check_block, cut_short
 from evbench.io.options import Size
+from evbench.kernels import kernel
 
 BLOCK_RECORDS = 2**15
 _MAX_HEADER_BYTES = 2**24
-_TEXT_LINE = re.compile(rb"[^\x00-\x08\x0e-\x1f]*")
 
 
 def file_size(stream: BufferedReader) -> int:
@@ -32,30 +31,41 @@ def take(stream: BufferedReader, size: int, what: str) -> bytes:
     return data
 
 
-def header_lines(stream: BufferedReader, mark: bytes, last: str, record: int) -> list[str]:
-    """The lines that start with `mark`, up to any that reads `last`."""
-    lines: list[str] = []
-    line, length = b"", 0
-    while stream.peek(1)[:1] == mark:
-        candidate = stream.readline(2**20)
-        # A first record can start with the mark too.
-        if not _TEXT_LINE.fullmatch(candidate) or (
-            not candidate.endswith(b"\n") and len(candidate) % record == 0
-        ):
-            stream.seek(-len(candidate), os.SEEK_CUR)
+def read_header(stream: BufferedReader, mark: str, last: str, record: int) -> str:
+    """The lines that start with `mark`, up to any that reads `last`. The stream is left after."""
+    data = stream.peek()
+    while True:
+        end, unfinished = _header_end(np.frombuffer(data, np.uint8), ord(mark))
+        text = data[:end].decode("latin-1")
+        if (at := text.find(f"\n{mark}{last}")) >= 0:
+            end = text.index("\n", at + 1) + 1
             break
-        line, length = candidate, length + len(candidate)
-        if length > _MAX_HEADER_BYTES:
+        if not unfinished or len(data) >= file_size(stream):
+            if unfinished and (len(data) - end) % record:
+                raise cut_short(len(data), "inside its header")
+            start = text.rfind("\n", 0, -1) + 1
+            if end - start < 4 and (file_size(stream) - start) % record == 0:
+                end = start  # not a line, but a first record that looks like one
+            break
+        if len(data) >= _MAX_HEADER_BYTES:
             raise LimitError(f"the header is past the limit of {_MAX_HEADER_BYTES:,} bytes")
-        if not line.endswith(b"\n"):
-            raise cut_short(file_size(stream), "inside its header")
-        lines.append(line[1:].decode("latin-1").strip())
-        if lines[-1] == last:
-            return lines
-    if 0 < len(line) < 4 and (file_size(stream) - length + len(line)) % record == 0:
-        stream.seek(-len(line), os.SEEK_CUR)  # not a line, but the start of a record
-        lines.pop()
-    return lines
+        stream.seek(0)
+        data = stream.read(min(len(data) * 8, _MAX_HEADER_BYTES))
+    stream.seek(end)
+    return text[:end]
+
+
+@kernel
+def _header_end(data: Array, mark: int) -> tuple[int, bool]:
+    """The end of the marked lines of text, and whether more data could continue them."""
+    end = 0
+    for at in range(len(data)):
+        # A first record can start with the mark too, but goes on with bytes that are not text.
+        if (at == end and data[at] != mark) or data[at] < 9 or 13 < data[at] < 32:
+            return end, False
+        if data[at] == 10:
+            end = at + 1
+    return end, True
 
 
 def count_records(stream: BufferedReader, size: int) -> int:

@@ -39,7 +39,11 @@ def _lz4() -> Callable[[bytes], bytes]:
     context = lz4.create_decompression_context()
 
     def expand(block: bytes) -> bytes:
-        rest, pieces, done = memoryview(block), [], False
+        piece: bytes
+        piece, used, done = lz4.decompress_chunk(context, block, _STEP_BYTES)
+        if done:
+            return piece
+        rest, pieces = memoryview(block)[used:], [piece]
         while not done:
             piece, used, done = lz4.decompress_chunk(context, rest, _STEP_BYTES)
             pieces.append(piece)

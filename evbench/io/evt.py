@@ -1,8 +1,4 @@
-"""The EVT2 and EVT3 encodings: words that set a time or a row, and words that emit events.
-
-The kind of the next word cannot be predicted, so the loops write an event for every word and
-keep it or not, instead of branching.
-"""
+"""The EVT2 and EVT3 encodings: words that set a time or a row, and words that emit events."""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -13,6 +9,8 @@ from evbench.kernels import kernel
 # Places in the state that passes from block to block. The first two are -1 until they are known.
 _HIGH, _ROW, _LOW, _BASE, _BASE_SIGN, UNPLACED = range(6)
 _ADDR_Y, _ADDR_X, _VECT_BASE_X, _VECT_12, _VECT_8, _TIME_LOW, _TIME_HIGH = 0, 2, 3, 4, 5, 6, 8
+_CD_ON = 1
+_RUN_WORDS = 1024
 
 
 def initial_state() -> Array:
@@ -27,21 +25,28 @@ def _unwrap(value: int, previous: int, bits: int) -> int:
 
 @kernel
 def unpack_evt2(words: Array, state: Array, x: Array, y: Array, t: Array, p: Array) -> int:
-    high, start, n = state[_HIGH], 0, np.uint64(0)
+    high, start, done = state[_HIGH], 0, 0
     while high < 0 and start < len(words) and words[start] >> 28 != _TIME_HIGH:
-        state[UNPLACED] += words[start] >> 28 < 2
+        state[UNPLACED] += words[start] >> 28 <= _CD_ON
         start += 1
-    words = words[start:]
-    for i in range(len(words)):
-        word = np.int64(words[i])
-        kind = word >> 28
-        if kind == _TIME_HIGH:
-            high = _unwrap(word & 0xFFFFFFF, high, 28)
-        x[n], y[n] = word >> 11 & 0x7FF, word & 0x7FF
-        t[n], p[n] = high << 6 | word >> 22 & 0x3F, kind * 2 - 1
-        n += np.uint64(kind < 2)
+    # A run's events are gathered first, so that the loop that splits their bits vectorises.
+    kept = np.empty(_RUN_WORDS, np.uint32)
+    for low in range(start, len(words), _RUN_WORDS):
+        run, n = words[low : low + _RUN_WORDS], np.uint64(0)
+        xs, ys, ts, ps = x[done:], y[done:], t[done:], p[done:]
+        for i in range(len(run)):
+            word = np.int64(run[i])
+            if word >> 28 <= _CD_ON:
+                kept[n], ts[n] = word, high
+                n += np.uint64(1)
+            elif word >> 28 == _TIME_HIGH:
+                high = _unwrap(int(word & 0xFFFFFFF), high, 28)
+        for i in range(np.int64(n)):
+            xs[i], ys[i] = kept[i] >> 11 & 0x7FF, kept[i] & 0x7FF
+            ts[i], ps[i] = ts[i] << 6 | kept[i] >> 22 & 0x3F, (kept[i] >> 27 & 2) - 1
+        done += int(np.int64(n))
     state[_HIGH] = high
-    return int(np.int64(n))
+    return done
 
 
 @kernel
@@ -55,20 +60,29 @@ def room_for_evt3(words: Array) -> int:
 
 @kernel
 def unpack_evt3(words: Array, state: Array, x: Array, y: Array, t: Array, p: Array) -> int:
+    start = 0
+    while min(state[_HIGH], state[_ROW]) < 0 and start < len(words):
+        state[UNPLACED] += _follow_evt3(words[start : start + 1], state, x, y, t, p)
+        start += 1
+    return _follow_evt3(words[start:], state, x, y, t, p)
+
+
+@kernel
+def _follow_evt3(words: Array, state: Array, x: Array, y: Array, t: Array, p: Array) -> int:
     high, row, low = state[_HIGH], state[_ROW], state[_LOW]
     base, base_sign = state[_BASE], state[_BASE_SIGN]
-    time, placed, n = high << 12 | low, min(high, row) >= 0, np.uint64(0)
+    time, n = high << 12 | low, np.uint64(0)
     for i in range(len(words)):
         word = np.int64(words[i])
-        kind, address, sign = word >> 12, word & 0x7FF, (word >> 10 & 2) - 1
-        row = address if kind == _ADDR_Y else row
-        x[n], y[n], t[n], p[n] = address, row, time, sign
-        n += np.uint64(kind == _ADDR_X)
-        if kind <= _ADDR_X and placed:
-            continue
-        if kind == _VECT_BASE_X:
-            base, base_sign = address, sign
-        elif kind >> 1 == _VECT_12 >> 1:
+        kind, address = word >> 12, word & 0x7FF
+        if kind <= _ADDR_X:
+            # Rows and columns alternate unpredictably, so both are handled without a branch.
+            row ^= (row ^ address) & (kind - _ADDR_Y - 1) >> 63
+            x[n], y[n], t[n], p[n] = address, row, time, (word >> 10 & 2) - 1
+            n += np.uint64(kind >> 1)
+        elif kind == _VECT_BASE_X:
+            base, base_sign = address, (word >> 10 & 2) - 1
+        elif kind <= _VECT_8:
             length = 12 if kind == _VECT_12 else 8
             mask = word & (1 << length) - 1
             while mask:
@@ -77,14 +91,10 @@ def unpack_evt3(words: Array, state: Array, x: Array, y: Array, t: Array, p: Arr
                 mask &= mask - 1
             base += length
         elif kind == _TIME_LOW:
-            low = word & 0xFFF
-        elif kind == _TIME_HIGH:
-            previous, high = high, _unwrap(word & 0xFFF, high, 12)
-            low = low if high == previous else 0
-        time = high << 12 | low
-        if not placed:
-            state[UNPLACED] += np.int64(n)
-            placed, n = min(high, row) >= 0, np.uint64(0)
-    state[_HIGH], state[_ROW], state[_LOW] = high, row, low
+            time = high << 12 | word & 0xFFF
+        elif kind == _TIME_HIGH and word & 0xFFF != (high & 0xFFF if high >= 0 else -1):
+            high = _unwrap(int(word & 0xFFF), high, 12)
+            time = high << 12
+    state[_HIGH], state[_ROW], state[_LOW] = high, row, time & 0xFFF
     state[_BASE], state[_BASE_SIGN] = base, base_sign
     return int(np.int64(n))

@@ -7,11 +7,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, Self, Unpack
 
 import numpy as np
 
-from evbench.errors import DataError, LimitError
+from evbench.errors import DataError, LimitError, UsageError
 from evbench.events import Events
 from evbench.io.failures import check_block, check_file, naming, optional, parsing
 from evbench.io.formats import StrPath
@@ -21,7 +22,9 @@ from evbench.limits import MAX_EVENTS
 
 _MVSEC_EVENTS = re.compile(r"davis/(left|right)/events")
 _MVSEC_SIZE, _DSEC_SIZE = (346, 260), (640, 480)
-_SEARCH_ROWS = 2**13
+_BLOSC = 32001
+# The search stops at runs of this many rows, and allows for events that are a little out of order.
+_SEARCH_ROWS, _JITTER_ROWS = 2**13, 2**10
 
 
 class _File:
@@ -88,8 +91,6 @@ def _check_array(name: str, array: Any) -> None:
 
     if array.is_virtual or array.external:
         raise DataError(f"{name} is stored in another file, which evbench does not follow")
-    if array.dtype.hasobject:
-        raise DataError(f"{name} holds objects, not numbers")
     if array.chunks:
         check_block(math.prod(array.chunks) * array.dtype.itemsize, f"a chunk of {name}")
         chunks = math.prod(-(-a // b) for a, b in zip(array.shape, array.chunks, strict=True))
@@ -99,7 +100,10 @@ def _check_array(name: str, array: Any) -> None:
     if not stored:
         raise DataError(f"{name} claims a shape of {array.shape}, but the file does not hold it")
     settings = array.id.get_create_plist()
-    for code, *_, label in map(settings.get_filter, range(settings.get_nfilters())):
+    for code, _, parameters, label in map(settings.get_filter, range(settings.get_nfilters())):
+        # The Blosc plugin reads these without looking whether they are there.
+        if code == _BLOSC and len(parameters) < 4:
+            raise DataError(f"the compression settings of {name} are damaged")
         if not h5py.h5z.filter_avail(code):
             codec = f"{label.decode(errors='replace')[:30]} (filter {code})"
             optional("hdf5plugin", f"its compression, {codec},")
@@ -130,7 +134,8 @@ class Hdf5Recording:
                 sizes = [(piece.width, piece.height) for piece in table.pieces(whole=False)]
                 width, height = map(max, zip(*sizes, strict=True))
             table.size = options.width, options.height = self.width, self.height = width, height
-            self.start, self.end = self._time(table, 0), self._time(table, table.length - 1)
+            self.start = table.rows(0, _SEARCH_ROWS).start
+            self.end = table.rows(max(table.length - _SEARCH_ROWS, 0), table.length).end
 
     @contextmanager
     def _table(self) -> Iterator[Table]:
@@ -139,29 +144,28 @@ class Hdf5Recording:
                 self._open = os.getpid(), _File(self.path, self._options)
             yield self._open[1].table
 
-    def _time(self, table: Table, row: int) -> int:
-        if row not in self._probes:
-            self._probes[row] = int(table.times(row, row + 1)[0])
-        return self._probes[row]
-
-    def _first_from(self, table: Table, time: int) -> int:
-        marks = range(0, table.length, _SEARCH_ROWS)
-        low = marks[max(bisect_left(marks, time, key=lambda row: self._time(table, row)) - 1, 0)]
-        return low + int(np.searchsorted(table.times(low, low + _SEARCH_ROWS), time))
-
     def between(self, start: int, end: int) -> Events:
         """The events with `start <= t < end` µs, in a window with those bounds."""
+        if end < start:
+            raise UsageError(f"the window ends at {end} µs, before it starts at {start}")
         with self._table() as table:
-            low, high = self._first_from(table, start), self._first_from(table, end)
+            probed = {}
+
+            def time(row: int) -> int:
+                if row not in self._probes:
+                    self._probes[row] = int(table.times(row, row + 1)[0])
+                probed[row] = self._probes[row]
+                return probed[row]
+
+            marks = range(0, table.length, _SEARCH_ROWS)
+            first, last = (bisect_left(marks, bound, key=time) for bound in (start, end))
+            if any(probed[a] > probed[b] for a, b in pairwise(sorted(probed))):
+                raise DataError("its events are not in order of time; use read or read_windows")
+            low = max((first - 1) * _SEARCH_ROWS - _JITTER_ROWS, 0)
+            high = max(last, 1) * _SEARCH_ROWS + _JITTER_ROWS
             if high - low > MAX_EVENTS:
                 raise LimitError(f"the window is past the limit of {MAX_EVENTS:,} events")
-            # The margin takes in a camera's jitter, which can mislead the search by a few rows.
-            low, high = max(low - _SEARCH_ROWS // 8, 0), high + _SEARCH_ROWS // 8
-            events = table.rows(low, high)
-            times = [self._probes[row] for row in sorted(self._probes)]
-            if times != sorted(times):
-                raise DataError("its events are not in order of time; use read or read_windows")
-            return events.between(start, end)
+            return table.rows(low, high).between(start, end)
 
     def __len__(self) -> int:
         return self._length

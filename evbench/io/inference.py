@@ -78,7 +78,7 @@ class Clock:
             rest = None if fraction is None else fraction[:SAMPLE_ROWS]
             self.unit = _infer_unit(whole[:SAMPLE_ROWS], rest)
         if fraction is not None and self.unit != "s" and not self._stated:
-            raise _ask_unit("times start as whole numbers and then have fractions")
+            raise ask_unit("times start as whole numbers and then have fractions")
         return microseconds(whole, fraction, self.unit)
 
 
@@ -91,7 +91,7 @@ def _infer_unit(whole: NDArray[Any], fraction: NDArray[np.float64] | None) -> st
     if is_date(1e9):
         return "ns"
     if is_date(1e3):
-        raise _ask_unit(f"a time of {low:.0f} could be a date in ms, or a count of µs or ns")
+        raise ask_unit(f"a time of {low:.0f} could be a date in ms, or a count of µs or ns")
     if fraction is None or not fraction.any():
         return "us"
     if is_date(1) or max(high, -low) < 10:
@@ -101,8 +101,8 @@ def _infer_unit(whole: NDArray[Any], fraction: NDArray[np.float64] | None) -> st
     too_slow = len(whole) >= 100 and len(whole) < 10 * (high - low)
     if past_third_decimal and high < _DAY_SECONDS and not too_slow:
         return "s"
-    raise _ask_unit(f"times from {low:.0f} to {high:.0f} with these decimals could be s, ms or µs")
+    raise ask_unit(f"times from {low:.0f} to {high:.0f} with these decimals could be s, ms or µs")
 
 
-def _ask_unit(reason: str) -> DataError:
+def ask_unit(reason: str) -> DataError:
     return DataError(f"{reason}. Give the unit, s, ms, us or ns, with {option('time_unit', 's')}")

@@ -19,14 +19,14 @@ from evbench.io.options import Options
 from evbench.io.tables import decode_arrays
 
 _MAX_DEFLATE_RATIO = 1032
-_MAX_ROW_BYTES = 1024
+_STEP_BYTES = 2**18
 
 
 class _StoredArray:
     """An array in a stream. Each strided lane has its own, since a zip can only seek forwards."""
 
     def __init__(self, name: str, open_stream: Callable[[], IO[bytes]], size: int) -> None:
-        self._name, self._open = name, open_stream
+        self._open = open_stream
         self._streams: dict[int, IO[bytes]] = {}
         with open_stream() as stream:
             first_version = npy.read_magic(stream) == (1, 0)
@@ -44,13 +44,17 @@ class _StoredArray:
             )
 
     def _read(self, lane: int, first: int, count: int) -> NDArray[Any]:
-        if self.dtype.hasobject or self.dtype.itemsize > _MAX_ROW_BYTES:
-            raise DataError(f"{self._name} holds more than numbers")
         if lane not in self._streams:
             self._streams[lane] = self._open()
         self._streams[lane].seek(self._start + first * self.dtype.itemsize)
-        data = self._streams[lane].read(count * self.dtype.itemsize)
-        return np.frombuffer(data, self.dtype, count)
+        values = np.empty(count, self.dtype)
+        target = values.view(np.uint8).data
+        for at in range(0, len(target), _STEP_BYTES):
+            # This raises where the stream stops early.
+            target[at : at + _STEP_BYTES] = self._streams[lane].read(
+                min(_STEP_BYTES, len(target) - at)
+            )
+        return values
 
     def __getitem__(self, key: Any) -> NDArray[Any]:
         if key == ():

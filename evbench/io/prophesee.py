@@ -10,12 +10,20 @@ from evbench.errors import DataError
 from evbench.events import Events
 from evbench.io import evt
 from evbench.io.assembly import CHUNK_EVENTS, Array, assemble, report_left_out, unwrap_32_bits
-from evbench.io.binary import blocks, count_records, decode_records, header_lines, take
+from evbench.io.binary import (
+    BLOCK_RECORDS,
+    blocks,
+    count_records,
+    decode_records,
+    read_header,
+    take,
+)
 from evbench.io.formats import suffix
 from evbench.io.options import Options, Size
 from evbench.kernels import kernel
 
 _DAT_RECORD, _EVT2_WORD, _EVT3_WORD = np.dtype("<i8"), np.dtype("<u4"), np.dtype("<u2")
+_FIELD = re.compile(r"% *(\w+) +([^\r\n]*[^\s])")
 _CAMERA_EVENT_TYPES = (0, 12)
 # Early recorders state no size, but name the sensor in their plugin.
 _SENSORS = {"gen3": (640, 480), "gen4": (1280, 720), "imx636": (1280, 720), "genx320": (320, 320)}
@@ -23,10 +31,10 @@ _SENSORS = {"gen3": (640, 480), "gen4": (1280, 720), "imx636": (1280, 720), "gen
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
     with open(path, "rb") as stream:
-        lines = header_lines(stream, b"%", "end", 4)
-        fields = dict(line.lower().partition(" ")[::2] for line in lines)
+        header = read_header(stream, "%", " end\n", 4)
+        fields = dict(_FIELD.findall(header.lower()))
         size = options.size(*_stated_size(fields))
-        if not lines:
+        if not header:
             raise DataError("a Prophesee file starts with lines of %, but this one does not")
         if suffix(path) == ".dat" and not ("evt" in fields and "version" not in fields):
             yield from _decode_dat(stream, fields, size, whole)
@@ -45,7 +53,8 @@ def _stated_size(fields: dict[str, str]) -> Size:
             return int(sides["width"]), int(sides["height"])
         except ValueError:
             raise DataError("the sensor size in the header is not two numbers") from None
-    plugin = fields.get("plugin_name", "")
+    if not (plugin := fields.get("plugin_name")):
+        return None, None
     return next((size for name, size in _SENSORS.items() if name in plugin), (None, None))
 
 
@@ -84,7 +93,7 @@ def _decode_raw(
     elif name == "EVT3":
         count = count_records(stream, 2)
         sized = ((words, evt.room_for_evt3(words)) for words in blocks(stream, count, _EVT3_WORD))
-        expected = count if whole else CHUNK_EVENTS
+        expected = count + 12 * min(count, BLOCK_RECORDS) if whole else CHUNK_EVENTS
         yield from assemble(sized, evt.unpack_evt3, state, size, expected)
     else:
         found = "names no encoding" if name == "EVT" else f"names the encoding {name[:20]}"

@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from evbench.columns import find_columns, meaning, split_fraction
 from evbench.errors import DataError, LimitError
 from evbench.events import Events
-from evbench.io.assembly import CHUNK_EVENTS
-from evbench.io.inference import SAMPLE_ROWS, Clock, infer_columns, stated_columns
+from evbench.io.assembly import CHUNK_EVENTS, to_signs, wrap
+from evbench.io.inference import SAMPLE_ROWS, Clock, ask_unit, infer_columns, stated_columns
 from evbench.io.options import Options, Size, choose_stream
 from evbench.limits import MAX_EVENTS, MAX_TIMESTAMP_US
 
 _MAX_COLUMNS = 64
+_MAX_ROW_BYTES = 1024
+_WHOLE_ROWS = 2**26
+_COMPACT = (("u1", "u2"), ("u1", "u2"), ("i4", "u4", "i8"), ("?", "i1", "u1"))
 
 
 class Stored(Protocol):
@@ -42,7 +45,7 @@ def find_events(arrays: Mapping[str, Stored], options: Options) -> tuple[str, li
             (tables if _names_events(array.dtype.names) else matrices)[name] = [name]
         elif len(array.shape) == 2 and 4 <= array.shape[_column_axis(array)] <= _MAX_COLUMNS:
             matrices[name] = [name]
-        elif _is_vector(array):
+        if _is_vector(array) and not array.dtype.names:
             groups[group].append(last)
     for group, names in groups.items():
         if _names_events(names):
@@ -57,7 +60,7 @@ def find_events(arrays: Mapping[str, Stored], options: Options) -> tuple[str, li
         found = ", ".join(f"{name} {arrays[name].shape}" for name in list(arrays)[:8]) or "nothing"
         raise DataError(
             f"no events are among its arrays: {found}. Store columns named x, y, t and p, "
-            "or an N×4 matrix named events"
+            "or an N×4 matrix named events, in this file: a link to another file is not followed"
         )
     name = choose_stream(candidates, options)
     return name, candidates[name]
@@ -96,8 +99,9 @@ class Table:
         self._arrays = [arrays[name] for name in names]
         first = self._arrays[0]
         for name, array in zip(names, self._arrays, strict=True):
-            if array.dtype.kind not in "biuf" and not array.dtype.names:
-                raise DataError(f"{name} holds {array.dtype}, not numbers")
+            plain = array.dtype.kind in "biuf" or (array.dtype.names and not array.dtype.hasobject)
+            if not plain or array.dtype.itemsize > _MAX_ROW_BYTES:
+                raise DataError(f"{name} holds {str(array.dtype)[:80]}, not numbers")
         if len(names) == 4:
             lengths = [math.prod(array.shape) for array in self._arrays]
             if len(set(lengths)) > 1:
@@ -110,14 +114,15 @@ class Table:
             self.length = first.shape[self._axis]
             count = len(fields) if fields else first.shape[1 - self._axis]
             self._positions, unit = stated_columns(fields, count, options) or ([0, 1, 2, 3], "")
-        sample = self._columns(0, SAMPLE_ROWS) if self.length else []
-        if sample and unit == "":
-            self._positions = infer_columns(sample)
-            sample = [sample[position] for position in self._positions]
         self._clock = Clock(options.time_unit or unit or None)
-        if sample:
-            self._microseconds(sample[2])  # the first rows settle the unit
-        self._sample = sample
+        if self.length and unit == "":
+            self._positions = infer_columns(self._columns(0, SAMPLE_ROWS))
+        if self.length and self._clock.unit is None:
+            self.times(0, SAMPLE_ROWS)  # the first rows settle the unit
+        # These can be kept as they are read.
+        self._compact = len(names) == 4 and all(
+            array.dtype in kinds for array, kinds in zip(self._arrays, _COMPACT, strict=True)
+        )
 
     def _columns(self, low: int, high: int) -> list[NDArray[Any]]:
         if len(self._arrays) == 4:
@@ -132,6 +137,8 @@ class Table:
         return _run(array, int(array.shape[0] == 1 and len(array.shape) == 2), low, high).ravel()
 
     def _microseconds(self, times: NDArray[Any]) -> NDArray[np.int64]:
+        if self._clock.unit is None and times.dtype == np.float32 and times.max() > 2**24:
+            raise ask_unit("its times are float32, and too large for that to keep any decimals")
         microseconds = self._clock(*split_fraction(times))
         if self.offset:
             microseconds += self.offset
@@ -146,10 +153,16 @@ class Table:
         high = min(high, self.length)
         if high <= low:
             return Events([], [], [], [], *self.size)
-        if high <= SAMPLE_ROWS:
-            x, y, t, p = (column[low:high] for column in self._sample)
-        else:
-            x, y, t, p = self._columns(low, high)
+        x, y, t, p = self._columns(low, high)
+        if self._compact and self._clock.unit == "us":
+            signs = np.empty(len(p), np.int8)
+            fits = p.dtype != np.uint8 or p.max() < 2
+            if fits and to_signs(np.require(p.view(np.int8), requirements="CW"), signs):
+                x, y = (np.require(column, np.uint16, "CW") for column in (x, y))
+                t = np.require(t, np.int64, "CW")
+                if self.offset:
+                    t += self.offset
+                return wrap(x, y, t, signs, self.size)
         return Events(x, y, self._microseconds(t), p, *self.size)
 
     def pieces(self, whole: bool, step: int = 1) -> Iterator[Events]:
@@ -159,7 +172,7 @@ class Table:
                 f"{self.length:,} events are past the limit of {MAX_EVENTS:,} "
                 "for a file read whole; use windows"
             )
-        step *= -(-CHUNK_EVENTS // step)
+        step *= -(-(_WHOLE_ROWS if whole and self._compact else CHUNK_EVENTS) // step)
         for low in range(0, self.length, step):
             yield self.rows(low, low + step)
 

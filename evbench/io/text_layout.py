@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
@@ -12,6 +13,8 @@ MAX_LINE_LENGTH = 2**16
 _MAX_TITLE_LINES = 10_000
 _COMMENT_MARKS = ("#", "%", "//")
 _VALUE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|true|false|nan", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|DIV/0!|[A-Z]{3,6}[!?])(?=\"?[ ,;\t]+\"?-?\d)")
+_ROUNDED = re.compile(r"\b\d[.,]\d{1,5}E\+(09|1\d)")
 
 
 @dataclass
@@ -44,41 +47,73 @@ def _separator(line: str) -> str:
     return "\t" if unquoted.count("\t") >= 3 else " "
 
 
+def _roles(names: Sequence[str]) -> int:
+    return len({meaning(name)[0] for name in names} - {None})
+
+
 def _header(line: str) -> list[str] | None:
     """The line's fields, if it names at least two of x, y, t and p."""
-    line = re.sub(r"^[#%/\s]+((columns|fields|format)\s*[:=])?", "", line, flags=re.IGNORECASE)
-    best, most = None, 1
-    for separator in ",;\t| ":
-        fields = split(line, separator)
-        if (known := len({meaning(field)[0] for field in fields} - {None})) > most:
-            best, most = fields, known
-    return best
+    line = re.sub(r"^[#%/\s]+([^:=,;]*[:=])?", "", line)
+    fields = max((split(line, separator) for separator in ",;\t| "), key=_roles)
+    return fields if _roles(fields) >= 2 else None
+
+
+def _fitting(names: list[str], count: int) -> list[str] | None:
+    """What a comment or title says about `count` columns, if anything."""
+    known = [name for name in names if meaning(name)[0]]
+    if len(names) == count:
+        return names
+    return known if len(known) == _roles(known) == count else None
+
+
+def _is_row(fields: list[str], below_header: bool) -> bool:
+    """A damaged first row counts, so that it fails as a row instead of passing for a title."""
+    numeric = [bool(_VALUE.fullmatch(field)) for field in fields]
+    if below_header:
+        return any(numeric)
+    return sum(numeric) > len(fields) / 2 and (numeric[0] or sum(numeric) >= 3)
 
 
 def read_layout(stream: TextIO) -> Layout | None:
     """Read up to and including the first row of values; None if there is none."""
-    names, size, names_are_a_comment = None, (), False
+    names: list[str] | None = None
+    size: tuple[int, ...] = ()
+    certain = False  # whether `names` is a header, and not a remark that mentions some columns
     for number in range(1, _MAX_TITLE_LINES):
         text = stream.readline(MAX_LINE_LENGTH)
         if not text:
             return None
         if "\0" in text or len(text) == MAX_LINE_LENGTH:
             raise DataError(f"line {number} is not a line of UTF-8 text; save the file as UTF-8")
-        line = text.rstrip("\n")
+        line = unmask_errors(text.rstrip("\n"))
         comment = line.lstrip(' \t"').startswith(_COMMENT_MARKS)
         if not comment:
             values = line.partition("#")[0]
             separator = _separator(values)
             fields = split(values, separator)
-            numbers = sum(bool(_VALUE.fullmatch(field)) for field in fields)
-            if not names and not size and (pair := re.fullmatch(r"(\d{1,9})\W(\d{1,9})", line)):
+            if (
+                not names
+                and not size
+                and (pair := re.fullmatch(r"(\d{1,9})[ ,;\t](\d{1,9})", line))
+            ):
                 size = tuple(map(int, pair.groups()))
                 continue
-            # A damaged first row must fail as a row, and not pass for a title.
-            if numbers >= 3 or (numbers and (names or numbers == len(fields))):
-                if names and names_are_a_comment and len(names) != len(fields):
-                    names = None
+            if _is_row(fields, certain):
+                if rounded := _ROUNDED.search(line):
+                    raise DataError(
+                        f"line {number} has {rounded[0]}, a time that a spreadsheet has rounded; "
+                        "export the column as plain numbers"
+                    )
+                if names and not certain:
+                    names = _fitting(names, len(fields))
                 return Layout(text, number, separator, len(names or fields), names, size)
-        if (header := _header(line)) and not (comment and names and not names_are_a_comment):
-            names, names_are_a_comment = header, comment
+        if header := _header(line):
+            is_header = not comment and _roles(header) == 4
+            if is_header or not certain:
+                names, certain = header, is_header
     raise DataError(f"the first {_MAX_TITLE_LINES:,} lines hold no row of numbers")
+
+
+def unmask_errors(text: str) -> str:
+    """Keep a spreadsheet's #N/A, #REF! and the like from passing for comments."""
+    return _SPREADSHEET_ERROR.sub("?", text) if "#" in text else text

@@ -134,7 +134,7 @@ def scan(
             elif not spaced or at == value_end:
                 return rows, lines, BAD_VALUE, field
             field += 1
-        if filled == len(wholes):
+        if filled == len(wholes) and field >= len(slots) - 1:
             rows += 1
         elif filled:
             return rows, lines, BAD_VALUE if missing >= 0 else BAD_COUNT, max(missing, 0)

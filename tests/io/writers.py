@@ -139,7 +139,7 @@ def rosbag(path, events, frames=(), compression=None, topic="/dvs/events", other
             link = writer.add_connection(
                 name,
                 "dvs_msgs/msg/EventArray",
-                msgdef="",
+                msgdef="Header header",
                 md5sum="5e8beee5a6c107e504c2e78903c224b8",
             )
             for run in runs(stream, packet):
@@ -187,9 +187,10 @@ def dsec(path, events):
     import hdf5plugin
 
     t = (events.t - events.start).astype(np.uint32)
+    storage = {"chunks": (min(len(t) // 2 + 1, 40_000),), **hdf5plugin.Blosc("zstd")}
     with h5py.File(path, "w") as file:
         for name, column in (compact(events) | {"t": t}).items():
-            file.create_dataset(f"events/{name}", data=column, **hdf5plugin.Blosc("zstd"))
+            file.create_dataset(f"events/{name}", data=column, **storage)
         file["t_offset"] = events.start
         file["ms_to_idx"] = np.searchsorted(t, np.arange(0, t[-1], 1000))
 

@@ -46,7 +46,7 @@ class Representation(Plugin):
 
     def encode(self, events: Events) -> NDArray[Any]:
         """All channels, as (C, H, W)."""
-        image = np.empty((self._depth, events.height, events.width), np.float32)
+        image = np.empty((len(self.channel_names()), events.height, events.width), np.float32)
         self.encode_into(events, image)
         return image
 
@@ -80,29 +80,35 @@ class Representation(Plugin):
         names = list(self.channel_names())
         return [names.index(name) for name in self.channels] if self.channels else slice(None)
 
-    @cached_property
-    def _depth(self) -> int:
-        return len(self.channel_names())
-
-    @cached_property
+    @property
     def _fills(self) -> bool:
         """Whether `encode_into` alone gives all channels."""
         return type(self).encode is Representation.encode
 
+    def _filler(self) -> Callable[[Events, Image], None]:
+        return self.encode_into
+
+    @cached_property
+    def _plan(self) -> tuple[int, Callable[[Events, Image], None] | None, bool]:
+        """What every call needs: the number of channels, what fills them, and whether to select."""
+        fill = self._filler() if self._fills else None
+        return len(self.channel_names()), fill, bool(self.channels)
+
     def __call__(self, events: Events) -> Image:
         if not isinstance(events, Events):
             raise _not_events(events)
-        depth, height, width = shape = self._depth, events.height, events.width
-        check_tensor(depth, height, width)
-        if self._fills:
+        depth, fill, selects = self._plan
+        shape = depth, events.height, events.width
+        check_tensor(depth, events.height, events.width)
+        if fill:
             image = np.empty(shape, _FLOAT32)
-            self.encode_into(events, image)
+            fill(events, image)
         else:
             image = np.ascontiguousarray(self.encode(events), _FLOAT32)
             if image.shape != shape:
                 name = type(self).__name__
                 raise UsageError(f"{name}.encode gave shape {image.shape}, not {shape}")
-        return image[self.selection] if self.channels else image
+        return image[self.selection] if selects else image
 
     def transform(self, width: int, height: int) -> Callable[[Any], Image]:
         """A picklable function of a structured array (as tonic gives) or a DataFrame of events."""
@@ -125,7 +131,7 @@ class Representation(Plugin):
             raise UsageError("batch takes a list of Events; for one window, write batch([events])")
         windows = list(windows)
         width, height = common_sensor(windows)
-        check_tensor(self._depth, height, width)
+        check_tensor(len(self.channel_names()), height, width)
         return windows
 
     def _encode_on_cpu(self, windows: Sequence[Events]) -> Image:
@@ -133,14 +139,15 @@ class Representation(Plugin):
 
         shape = len(self.output_channels), windows[0].height, windows[0].width
         images = np.empty((len(windows), *shape), np.float32)
+        _, fill, selects = self._plan
         sizes = [len(events.t) for events in windows]
         # Longest first, so that no thread is left with a long window at the end.
         order = sorted(range(len(windows)), key=sizes.__getitem__, reverse=True)
 
         def encode(turn: int) -> None:
             index = order[turn]
-            if self._fills and not self.channels:
-                self.encode_into(windows[index], images[index])
+            if fill and not selects:
+                fill(windows[index], images[index])
             else:
                 images[index] = self(windows[index])
 

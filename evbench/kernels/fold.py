@@ -87,32 +87,35 @@ class Fold(Representation):
         return self.constants()
 
     @cached_property
-    def _values(self) -> tuple[Any, ...]:
-        return tuple(self._constants.values())
-
-    @cached_property
-    def _surveys(self) -> bool:
-        return type(self).survey is not Fold.survey
-
-    @cached_property
     def _encoder(self) -> Encoder:
         from evbench.kernels.cpu import Encoder
 
         planar = type(self).state is Fold.state and self.finish is Fold.finish and not self.mix
-        return Encoder(self.steps, float(self.float32_limit) if planar else None)
+        surveys = type(self).survey is not Fold.survey
+        values = self.constant_values if surveys else tuple(self._constants.values())
+        return Encoder(self.steps, values, float(self.float32_limit) if planar else None)
+
+    def _filler(self) -> Callable[[Events, Image], None]:
+        # One Python call fewer is a tenth of the time of a small window.
+        return self.encode_into if self._has_own_loop else self._encoder.encode
+
+    @property
+    def _has_own_loop(self) -> bool:
+        return type(self).encode_into is not Fold.encode_into
 
     def constant_values(self, events: Events) -> tuple[Any, ...]:
         """The values that go with `steps.constants`."""
-        return (*self._values, *self.survey(events).values())
+        return (*self._constants.values(), *self.survey(events).values())
 
     def encode_into(self, events: Events, out: Image) -> None:
-        values = self.constant_values(events) if self._surveys else self._values
-        self._encoder.encode(events, values, out)
+        shape = len(self.channel_names()), events.height, events.width
+        if out.shape != shape or out.dtype != np.float32 or not out.flags.carray:
+            raise UsageError(f"out must be a writable, contiguous float32 array of shape {shape}")
+        self._encoder.encode(events, out)
 
     def encode_on_cuda(
         self, windows: Sequence[Events], device: torch.device
     ) -> torch.Tensor | None:
         from evbench.kernels.cuda import try_encode
 
-        own_loop = type(self).encode_into is not Fold.encode_into or self.mix
-        return None if own_loop else try_encode(self, windows, device)
+        return None if self._has_own_loop or self.mix else try_encode(self, windows, device)

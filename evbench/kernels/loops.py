@@ -15,7 +15,7 @@ from evbench.kernels.compiler import Kernel
 from evbench.kernels.steps import Steps, constants_type, make_event
 
 # Cells that take more room than this are fetched some events ahead of their update.
-_CACHE_BYTES = 2 << 20
+_CACHE_BYTES = 1 << 20
 _AHEAD = 48
 
 
@@ -38,7 +38,7 @@ def _accumulator(steps: Steps, *, planar: bool, banded: bool) -> Any:
         if not len(t):
             return True
         row = np.uint32(0), weigh(make_event(t[0] - start, p[0], 0, k.duration), k)
-        block = new_block(row)
+        block, picks = new_block(row), new_block(np.int64(0))
         for first in range(0, len(t), BLOCK):
             size = min(BLOCK, len(t) - first)
             for j in range(size):
@@ -49,17 +49,17 @@ def _accumulator(steps: Steps, *, planar: bool, banded: bool) -> Any:
             if banded:
                 kept: Any = 0
                 for j in range(size):
-                    row = get(block, j, row)
-                    put(block, kept, row)
-                    kept += np.uint64(row[0] - low) < np.uint64(high - low)
+                    put(picks, kept, j)
+                    kept += np.uint64(get(block, j, row)[0] - low) < np.uint64(high - low)
                 size = kept
             for j in range(size):
-                pixel, weighed = get(block, j, row)
+                pixel, weighed = get(block, get(picks, j, j) if banded else j, row)
                 if planar:
                     update(cells[:, pixel], weighed, k)
                 else:
                     if len(cells) > cached_cells:
-                        prefetch(cells, get(block, min(j + _AHEAD, size - 1), row)[0])
+                        soon = min(j + _AHEAD, size - 1)
+                        prefetch(cells, get(block, get(picks, soon, j) if banded else soon, row)[0])
                     update(cells[pixel], weighed, k)
             if planar and low <= watched < high:
                 for channel in range(len(cells)):

@@ -34,22 +34,31 @@ def wavelet_weights(length: int, scales: int) -> NDArray[np.float64]:
 
 
 @kernel
-def _score(bits: int, count: int, weights: Any, keep: float, recover: float, gain: float) -> float:
-    """The wavelet sum for `count` polarities, the oldest in bit 0 and ON as 1."""
-    potential = threshold = output = score = 0.0
-    for step in range(len(weights)):
-        potential = keep * potential + 2.0 * ((bits >> min(step, count - 1)) & 1) - 1.0
-        threshold = recover * threshold + gain * output
+def _run(state: Any, bits: int, count: int, steps: Any, weights: Any, rates: Any) -> Any:
+    """Take the neuron's state and its wavelet sum through `steps`, as (first, last + 1).
+
+    It reads `count` polarities, the oldest in bit 0 and ON as 1, and then repeats the last.
+    """
+    potential, threshold, output, score = state[0], state[1], state[2], state[3]
+    for step in range(steps[0], steps[1]):
+        potential = rates[0] * potential + (2.0 * ((bits >> min(step, count - 1)) & 1) - 1.0)
+        threshold = rates[1] * threshold + rates[2] * output
         output = 1.0 / (1.0 + math.exp(threshold - potential))
         score += weights[step] * output
-    return score
+    return potential, threshold, output, score
 
 
 @kernel
-def _tabulate(table: Any, weights: Any, keep: float, recover: float, gain: float) -> None:
+def _tabulate(weights: Any, rates: Any, scores: Any, states: Any) -> None:
+    """The score of every short string, and the state after every start of a longer one."""
+    rest, length = (0.0, 0.0, 0.0, 0.0), len(weights)
     for count in range(1, _TABULATED + 1):
         for bits in range(1 << count):
-            table[1 << count | bits] = _score(bits, count, weights, keep, recover, gain)
+            scores[1 << count | bits] = _run(rest, bits, count, (0, length), weights, rates)[3]
+    for bits in range(len(states)):
+        state = _run(rest, bits, length, (0, min(_TABULATED, length)), weights, rates)
+        for index in range(4):
+            states[bits, index] = state[index]
 
 
 @dataclass(frozen=True)
@@ -75,26 +84,28 @@ class Acdf(UncheckedFold):
         return [("bits", "i8"), ("events", "i8")]
 
     def constants(self) -> dict[str, Any]:
-        neuron: dict[str, Any] = {
+        tables = {
             "weights": wavelet_weights(self.length, self.scales),
-            "keep": math.exp(-self.alpha_f),
-            "recover": math.exp(-self.alpha_e),
-            "gain": self.v_e,
+            "rates": np.array([math.exp(-self.alpha_f), math.exp(-self.alpha_e), self.v_e]),
+            "scores": np.zeros(2 << _TABULATED),
+            "states": np.zeros((1 << _TABULATED, 4)),
         }
-        table = np.zeros(2 << _TABULATED)
-        _tabulate(table, **neuron)
-        return {**neuron, "table": table, "length": self.length, "frame": self.output == "frame"}
+        _tabulate(**tables)
+        return {**tables, "length": self.length, "frame": self.output == "frame"}
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        if cell.events < k.length:
-            cell.bits |= int(event.p > 0) << cell.events
-            cell.events += 1
+        taken = int(cell.events < k.length)
+        cell.bits |= (taken & int(event.p > 0)) << cell.events
+        cell.events += taken
 
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:
         if cell.events <= _TABULATED:
-            score = k.table[1 << cell.events | cell.bits]
+            score = k.scores[1 << cell.events | cell.bits]
         else:
-            score = _score(cell.bits, cell.events, k.weights, k.keep, k.recover, k.gain)
+            state = k.states[cell.bits & (len(k.states) - 1)]
+            score = _run(state, cell.bits, cell.events, (_TABULATED, k.length), k.weights, k.rates)[
+                3
+            ]
         out[0] = (1.0 if score < 0 else 0.0) if k.frame else score

@@ -8,7 +8,7 @@ import numpy as np
 from evbench.kernels import Event, kernel
 
 _LN2 = math.log(2)
-_EXP2_SERIES = tuple(np.float32(_LN2**n / math.factorial(n)) for n in range(7, -1, -1))
+_EXP2_SERIES = tuple(np.float32(_LN2**n / math.factorial(n)) for n in range(6, -1, -1))
 _LOG_SERIES = tuple(np.float32(2 / n) for n in (7, 5, 3, 1))
 _ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
@@ -47,6 +47,7 @@ def time_bin(event: Event, bins: int, duration: int) -> Any:
 def added_scatter(value: float, count: float, total: float) -> float:
     """How much `value` adds to Σ(v - mean)², after `count` values that sum to `total`.
 
-    This is Welford's step with the mean multiplied out, so whole numbers subtract exactly.
+    With no earlier values, `total` must be 0. This is Welford's step with the mean multiplied out, so whole numbers subtract exactly.
     """
-    return (value * count - total) ** 2 / (count * (count + 1)) if count > 0 else 0.0
+    excess = value * count - total
+    return excess * excess / max(count * (count + 1), 1.0)

@@ -27,7 +27,7 @@ class Voxel(UncheckedFold):
 
     @staticmethod
     def weigh(event: Event, k: Any) -> Any:
-        place = event.tau * (k.bins - 1)
+        place = event.t * ((k.bins - 1) / max(k.duration, 1))
         lower, p = np.int32(place), np.float32(event.p)
         later = np.float32(place - lower) * p
         return np.uint32(lower), np.uint32(min(lower + 1, k.bins - 1)), p - later, later
@@ -35,8 +35,8 @@ class Voxel(UncheckedFold):
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:
         lower, upper, earlier, later = event
-        cell[lower] += earlier
-        cell[upper] += later
+        # Both are read before either is written. Where they are one bin, `later` is nothing.
+        cell[upper], cell[lower] = cell[upper] + later, cell[lower] + earlier
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Frequency(UncheckedFold):
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        cell[0] = min(cell[0] + 1, _SATURATED)
+        cell[0] += cell[0] < _SATURATED  # with min(), a branch that busy pixels mispredict
 
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:

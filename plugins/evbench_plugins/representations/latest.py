@@ -90,8 +90,9 @@ class TimeSurface(UncheckedFold):
         cell[off] = value
 
 
-_TORE_YOUNGEST, _TORE_OLDEST = 151.0, 5e6 + 1
-_TORE_EMPTY = np.float32(math.log(_TORE_OLDEST / _TORE_YOUNGEST))
+_TORE_YOUNGEST = 151
+_TORE_SCALE = np.float32(1 / _TORE_YOUNGEST)
+_TORE_EMPTY = np.float32(math.log((5e6 + 1) / _TORE_YOUNGEST))
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,9 @@ class Tore(UncheckedFold):
 
     @staticmethod
     def weigh(event: Event, k: Any) -> Any:
-        age = k.duration - event.t + 1.0
-        below = log(_TORE_OLDEST / min(age, _TORE_OLDEST))
-        return event.off, min(below, _TORE_EMPTY) if age > _TORE_YOUNGEST else _TORE_EMPTY
+        age = k.duration - event.t + 1
+        value = log(np.float32(age) * _TORE_SCALE) if age > _TORE_YOUNGEST else np.float32(0)
+        return event.off, max(_TORE_EMPTY - value, np.float32(0))
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:

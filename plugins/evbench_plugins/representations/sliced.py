@@ -62,31 +62,35 @@ def _bell(time: float, mean: float, sharpness: float) -> float:
 
 
 @kernel
+def _fit_slice(t: Any, p: Any, start: int, bells: Any) -> None:
+    """For ON and OFF: the slice's first time, their mean after it, 1 / 2σ², and m / Σg."""
+    span = max(t[-1] - t[0], 1)
+    for off in range(2):
+        sign, count, total, squares = 1 - 2 * off, 0, 0.0, 0.0
+        for i in range(len(t)):
+            count += p[i] == sign
+            total += (t[i] - t[0]) * (p[i] == sign)
+        mean = total / max(count, 1)
+        for i in range(len(t)):
+            squares += (t[i] - t[0] - mean) ** 2 * (p[i] == sign)
+        spread = math.sqrt(squares / max(count - 1, 1)) + 1e-4 * span
+        bell = bells[off]
+        bell[0], bell[1], bell[2], bell[3] = t[0] - start, mean, 0.5 / spread**2, count
+    on_mass = off_mass = 0.0
+    for i in range(len(t)):
+        side = np.uint8(p[i] < 0)
+        height = _bell(t[i] - t[0], bells[side, 1], bells[side, 2])
+        on_mass, off_mass = on_mass + height * (1 - side), off_mass + height * side
+    bells[0, 3] /= on_mass or 1.0
+    bells[1, 3] /= off_mass or 1.0
+
+
+@kernel
 def _fit_bells(t: Any, p: Any, start: int, bells: Any) -> None:
-    """For each slice and polarity: the slice's first time, the mean after it, 1 / 2σ², m / Σg."""
     size = len(t) // len(bells)
     for index in range(len(bells) if size else 0):
-        times, signs = t[index * size : (index + 1) * size], p[index * size : (index + 1) * size]
-        first, span = times[0], max(times[-1] - times[0], 1)
-        counts, sums, squares, masses = np.zeros(2), np.zeros(2), np.zeros(2), np.zeros(2)
-        bell = bells[index]
-        for i in range(size):
-            off = np.uint8(signs[i] < 0)
-            counts[off] += 1
-            sums[off] += times[i] - first
-        for side in range(2):
-            bell[side, 0], bell[side, 1] = first - start, sums[side] / max(counts[side], 1)
-        for i in range(size):
-            off = np.uint8(signs[i] < 0)
-            squares[off] += (times[i] - first - bell[off, 1]) ** 2
-        for side in range(2):
-            spread = math.sqrt(squares[side] / max(counts[side] - 1, 1)) + 1e-4 * span
-            bell[side, 2] = 0.5 / spread**2
-        for i in range(size):
-            off = np.uint8(signs[i] < 0)
-            masses[off] += _bell(times[i] - first, bell[off, 1], bell[off, 2])
-        for side in range(2):
-            bell[side, 3] = counts[side] / masses[side] if counts[side] else 0.0
+        low, high = index * size, (index + 1) * size
+        _fit_slice(t[low:high], p[low:high], start, bells[index])
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Parcel:
 
     def __init__(self, job: Job, store: Store, threads: int | None) -> None:
         self.record, self.store, self.threads = job.record, store, threads
+        self._script = getattr(sys.modules["__main__"], "__file__", None)
         content = io.BytesIO()
         try:
             _Pickler(content).dump(job)
@@ -37,6 +38,8 @@ class Parcel:
         self._content = content.getvalue()
 
     def run(self, progress: Progress = lambda done, total: None, wait: bool = True) -> Record:
+        # A class defined in the user's script is known by that script's source, here as there.
+        sys.modules["__main__"].__file__ = self._script
         try:
             job: Job = pickle.loads(self._content)
             if environment.describe("cpu").versions != self.record.environment.versions:
@@ -55,15 +58,14 @@ def variables(thread_count: int | None) -> dict[str, str]:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Plugin) and _is_imported_on_arrival(type(value)):
+        if isinstance(value, Plugin) and _has_source(type(value)):
             return _rebuild_unchanged, (*value.__reduce__(), _version(value))
         return super().reducer_override(value)
 
 
-def _is_imported_on_arrival(cls: type) -> bool:
-    """Otherwise the class travels whole, as those of a notebook or a script do."""
-    nameless = cls.__module__ == "__main__" or "<locals>" in cls.__qualname__
-    return not nameless and bool(source_digest(cls.__module__))
+def _has_source(cls: type) -> bool:
+    """A class without, from a notebook or a function, travels whole and so cannot change."""
+    return "<locals>" not in cls.__qualname__ and bool(source_digest(cls.__module__))
 
 
 def _version(plugin: Plugin) -> tuple[str, str | None]:

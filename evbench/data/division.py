@@ -139,6 +139,8 @@ def _select(request: Request) -> _Selection:
         test, fingerprint = _test_side(other, request.seed)
         identity += [fingerprint, astuple(Cut.of(other.dataset))]
         left_out.update(other.listing.left_out)
+        if not other.is_unsplit and other.listing.protocol != "official":
+            name += f" → {other.listing.protocol}"
         seen = source.marks([*split.train, *split.validation])
         test = _without(other, test, seen, left_out, "test samples seen in training")
         if not test:

@@ -81,10 +81,11 @@ class Dsec(FlowWindows):
                 )
                 for window in map(int, np.flatnonzero(inside))
             )
+        tested = "+".join(name for name in sequences if name in self.test)
         return Listing(
             samples,
             size=one_size(root, {name: sequence.size for name, sequence in sequences.items()}),
-            protocol=f"public flow, tested on {'+'.join(sorted(self.test))}",
+            protocol=f"public flow, tested on {tested or 'none'}",
             subset=not sequences.keys() >= set(WITH_FLOW),
             left_out=dict(+left_out),
         )

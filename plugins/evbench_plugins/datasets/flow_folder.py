@@ -51,7 +51,8 @@ class FlowFolder(RecordedDataset):
         for (folder, files), (part, parent) in zip(found.items(), places, strict=True):
             name = folder.relative_to(top).as_posix()
             sequence = parent or (folder.name if named and part != "train" else "")
-            group = parent and f"{part}/{parent}"
+            # Loose samples may be neighbours in one recording, so they are never shuffled apart.
+            group = f"{part}/{parent}"
             samples.append(Sample(name, part, sequence=sequence, group=group, files=files))
         return Listing(samples, protocol="folders")
 

@@ -51,15 +51,15 @@ def try_encode(fold: Fold, windows: Sequence[Events], device: torch.device) -> t
     if config.ENABLE_CUDASIM:  # type: ignore[attr-defined]
         return encode(fold, windows, torch.device("cpu"))
     absent = (device.index or 0) >= torch.cuda.device_count()
-    if absent or fold.steps in _failed or not has_target():
+    if absent or fold.compiled_steps in _failed:
         return None
     try:
         with torch.cuda.device(device):  # numba adopts the context that torch makes current
-            return encode(fold, windows, device)
+            return encode(fold, windows, device) if has_target() else None
     except torch.OutOfMemoryError:
         raise
     except Exception as error:  # numba, NVVM and the driver each have errors of their own
-        _failed.add(fold.steps)
+        _failed.add(fold.compiled_steps)
         log.warning("%s encodes on the CPU: on CUDA it gave %s", type(fold).__name__, _brief(error))
         return None
 
@@ -90,8 +90,8 @@ def encode(fold: Fold, windows: Sequence[Events], device: torch.device) -> torch
     height, width = windows[0].height, windows[0].width
     shape = len(windows), len(fold.channel_names()), height, width
     images = torch.empty(shape, dtype=torch.float32, device=device)
-    for part in _launches(windows, height * width * fold.steps.cell.itemsize):
-        encode_uploaded(fold.steps, upload(fold, windows[part], device), images[part])
+    for part in _launches(windows, height * width * fold.compiled_steps.cell.itemsize):
+        encode_uploaded(fold.compiled_steps, upload(fold, windows[part], device), images[part])
     return images
 
 
@@ -114,7 +114,7 @@ def upload(fold: Fold, windows: Sequence[Events], device: torch.device) -> Uploa
 
     sizes = np.array([len(events) for events in windows])
     rows = [(e.duration, len(e), *fold.constant_values(e)) for e in windows]
-    names = "duration", "total", *fold.steps.constants
+    names = "duration", "total", *fold.compiled_steps.constants
     columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
     columns |= {"evbench_first": sizes.cumsum() - sizes}
     columns |= {"evbench_start": np.array([events.start for events in windows])}
@@ -150,7 +150,8 @@ def encode_uploaded(steps: Steps, events: Upload, images: torch.Tensor) -> None:
     blocks, stream = -(-cells // _THREADS), 0
     if images.is_cuda:
         # On torch's stream, the kernel is ordered with the sort and with the reuse of its memory.
-        stream = cuda.external_stream(torch.cuda.current_stream(device).cuda_stream)
+        handle = torch.cuda.current_stream(device).cuda_stream
+        stream = cuda.external_stream(handle) if handle else 0
         blocks = max(blocks, _FEWEST_BLOCKS)
     program(steps)[blocks, _THREADS, stream](
         *map(_shared, (events.t, events.p, order, edges)),

@@ -38,6 +38,12 @@ class Fold(Representation):
     float32_limit: ClassVar[float] = 2.0**12
     """With no `state` or `finish`, cells are float32; once one nears this size, all are float64."""
 
+    def __post_init__(self) -> None:
+        for name in self.parameters():
+            if name in ("duration", "total") or (name != "channels" and hasattr(Fold, name)):
+                raise UsageError(f"evbench.Fold uses the name {name!r}; rename that parameter")
+        super().__post_init__()
+
     def state(self) -> DTypeLike:
         """The NumPy type of one pixel's `cell`, which starts as zeros: an array or a record."""
         return np.float64, (len(self.channel_names()),)
@@ -71,8 +77,13 @@ class Fold(Representation):
         """A function of (all cells, width, k) to run before `finish`. It rules out CUDA."""
         return None
 
+    @property
+    def shortcut(self) -> Callable[[Any, Any], None] | None:
+        """A function of (many cells, k) that the CPU may run to do work of `finish` in bulk."""
+        return None
+
     @cached_property
-    def steps(self) -> Steps:
+    def compiled_steps(self) -> Steps:
         for name in ("weigh", "update", "finish"):
             if hasattr(getattr(self, name), "__self__"):
                 raise UsageError(f"{type(self).__name__}.{name} must be a @staticmethod")
@@ -80,7 +91,16 @@ class Fold(Representation):
         if not cell.shape and not cell.names:
             cell = np.dtype((cell, (1,)))
         names = (*self._constants, *self.survey(_NO_EVENTS))
-        return Steps(self.weigh, self.update, self.mix, self.finish, cell, names, self.check_bounds)
+        return Steps(
+            self.weigh,
+            self.update,
+            self.mix,
+            self.shortcut,
+            self.finish,
+            cell,
+            names,
+            self.check_bounds,
+        )
 
     @cached_property
     def _constants(self) -> dict[str, Any]:
@@ -93,7 +113,7 @@ class Fold(Representation):
         planar = type(self).state is Fold.state and self.finish is Fold.finish and not self.mix
         surveys = type(self).survey is not Fold.survey
         values = self.constant_values if surveys else tuple(self._constants.values())
-        return Encoder(self.steps, values, float(self.float32_limit) if planar else None)
+        return Encoder(self.compiled_steps, values, float(self.float32_limit) if planar else None)
 
     def _filler(self) -> Callable[[Events, Image], None]:
         # One Python call fewer is a tenth of the time of a small window.
@@ -104,7 +124,7 @@ class Fold(Representation):
         return type(self).encode_into is not Fold.encode_into
 
     def constant_values(self, events: Events) -> tuple[Any, ...]:
-        """The values that go with `steps.constants`."""
+        """The values that go with `compiled_steps.constants`."""
         return (*self._constants.values(), *self.survey(events).values())
 
     def encode_into(self, events: Events, out: Image) -> None:

@@ -92,7 +92,8 @@ def planar_program(steps: Steps, banded: bool) -> Any:
 def dense_program(steps: Steps, banded: bool) -> Any:
     """Every cell is cleared and finished. `memory` is the bytes of `cells`."""
     accumulate = _accumulator(steps, planar=False, banded=banded)
-    mixes = steps.mix is not None
+    mixes, has_shortcut = steps.mix is not None, steps.shortcut is not None
+    shortcut: Any = steps.shortcut and Kernel(steps.shortcut)
     mix: Any = steps.mix and _compiled(steps.mix, steps.check_bounds)
     finish = _compiled(steps.finish, steps.check_bounds)
     constants, size = constants_type(steps.constants), steps.cell.itemsize
@@ -106,6 +107,8 @@ def dense_program(steps: Steps, banded: bool) -> Any:
         accumulate((x, y, t, p, width, start), k, cells, low, high, 0.0)
         if mixes:
             mix(cells, width, k)
+        if has_shortcut:
+            shortcut(cells[low:high], k)
         for pixel in range(np.uint64(low), np.uint64(high)):
             finish(cells[pixel], planes[:, pixel], k)
 

@@ -42,6 +42,7 @@ class Steps(NamedTuple):
     weigh: Callable[..., Any]
     update: Callable[..., None]
     mix: Callable[..., None] | None
+    shortcut: Callable[..., None] | None
     finish: Callable[..., None]
     cell: np.dtype[Any]
     constants: tuple[str, ...]

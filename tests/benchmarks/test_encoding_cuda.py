@@ -26,7 +26,7 @@ def test_64_windows_of_size_b(benchmark, spec, source):
     def encode():
         if source == "card":
             images = torch.empty_like(first)
-            cuda.encode_uploaded(fold.steps, uploaded, images)
+            cuda.encode_uploaded(fold.compiled_steps, uploaded, images)
         else:
             images = fold.batch(windows, device)
         torch.cuda.synchronize()
@@ -34,6 +34,5 @@ def test_64_windows_of_size_b(benchmark, spec, source):
 
     assert torch.equal(benchmark(encode), first)
     speed = sum(map(len, windows)) / benchmark.stats["median"] / 1e9
-    print(
-        f"\n{spec}, events on the {source}: {speed:.2f} G events/s on {torch.cuda.get_device_name()}"
-    )
+    card = torch.cuda.get_device_name()
+    print(f"\n{spec}, events on the {source}: {speed:.2f} G events/s on {card}")

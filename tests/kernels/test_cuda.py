@@ -1,3 +1,4 @@
+import contextlib
 import logging
 import os
 import subprocess
@@ -60,6 +61,7 @@ def pretend_gpu(monkeypatch):
     moves = []
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.Tensor, "to", lambda self, device: moves.append(str(device)) or self)
+    monkeypatch.setattr(torch.cuda, "device", contextlib.nullcontext)
     monkeypatch.setattr(cuda, "_failed", set())
     cuda.has_target.cache_clear()
     return moves

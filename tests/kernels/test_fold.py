@@ -1,12 +1,14 @@
 import math
+import re
 import tracemalloc
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 import pytest
 
 import evbench
 from evbench.kernels import cpu, threads
+from tests.conftest import ROOT
 from tests.plugins.representations.cases import assert_right, random_events
 
 
@@ -83,6 +85,30 @@ def test_a_step_that_takes_self_is_named():
         Bound()(random_events(2))
 
 
+@pytest.mark.parametrize("name", ["duration", "mix"])
+def test_a_parameter_cannot_take_a_name_that_folds_use(name):
+    clashing = make_dataclass("Clashing", [(name, int, 1)], bases=(RootCount,), frozen=True)
+    with pytest.raises(evbench.UsageError, match=f"'{name}'; rename"):
+        clashing()
+
+
+def test_an_output_of_the_wrong_shape_is_refused():
+    with pytest.raises(evbench.UsageError, match=r"shape \(1, 5, 7\)"):
+        RootCount().encode_into(random_events(20), np.zeros((1, 2, 2), np.float32))
+
+
+def test_the_folds_in_the_manual_work(tmp_path):
+    page = (ROOT / "docs" / "representations.md").read_text()
+    blocks = [b for b in re.findall(r"```python\n(.*?)```", page, re.S) if "evbench.Fold" in b]
+    (tmp_path / "manual.py").write_text("\n".join(blocks))
+    events = evbench.Events([0] * 4, [0] * 4, [0, 10, 40, 50], [1, 0, 1, 1])
+    recent = evbench.representation(f"{tmp_path}/manual.py:Recent:power=1")
+    assert recent(events).ravel().tolist() == pytest.approx([1.8, 0.2])
+    assert evbench.representation(f"{tmp_path}/manual.py:LongestGap")(
+        events
+    ).item() == pytest.approx(0.6)
+
+
 def test_an_overridden_encode_is_used_by_calls_and_batches():
     class Doubled(RootCount):
         def encode(self, events):
@@ -104,7 +130,7 @@ def test_a_tensor_past_the_limit_is_refused_before_it_is_allocated():
         voxel.batch([events])
 
 
-@pytest.mark.parametrize("spec", ["voxel", "evrep", "evrep:variant=released"])
+@pytest.mark.parametrize("spec", ["voxel", "evrep", "evrep:variant=released", "acdf:output=score"])
 @pytest.mark.parametrize("sensor", [(16, 12), (40, 1), (1, 1)])
 def test_bands_of_rows_on_threads_give_the_same_bits(spec, sensor, monkeypatch):
     representation, events = evbench.representation(spec), random_events(30_000, *sensor)

@@ -1,7 +1,7 @@
 """ACDF: a chaotic neuron reads each pixel's polarities, and a wavelet sum judges its output."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -10,10 +10,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from evbench import Range
 from evbench.kernels import Event, kernel
+from evbench_plugins.representations.arithmetic import exp64
 from evbench_plugins.representations.base import UncheckedFold
 
 # Strings of up to this many polarities are scored once, ahead of time.
 _TABULATED = 12
+# Longer ones are scored this many at a time, and their cells' `events` then say so.
+_LANES, _SCORED = 256, -1
 # The wavelet is sampled as PyWavelets samples it: this many points from -5 to 5.
 _WAVELET_POINTS = 2**12
 
@@ -34,31 +37,52 @@ def wavelet_weights(length: int, scales: int) -> NDArray[np.float64]:
 
 
 @kernel
-def _run(state: Any, bits: int, count: int, steps: Any, weights: Any, rates: Any) -> Any:
-    """Take the neuron's state and its wavelet sum through `steps`, as (first, last + 1).
-
-    It reads `count` polarities, the oldest in bit 0 and ON as 1, and then repeats the last.
-    """
-    potential, threshold, output, score = state[0], state[1], state[2], state[3]
-    for step in range(steps[0], steps[1]):
-        potential = rates[0] * potential + (2.0 * ((bits >> min(step, count - 1)) & 1) - 1.0)
-        threshold = rates[1] * threshold + rates[2] * output
-        output = 1.0 / (1.0 + math.exp(threshold - potential))
-        score += weights[step] * output
-    return potential, threshold, output, score
+def _step(neuron: Any, bits: int, count: int, step: int, rates: Any) -> Any:
+    """The next (U, E, Y), reading `count` polarities from bit 0 up and then the last again."""
+    potential = rates[0] * neuron[0] + (2.0 * ((bits >> min(step, count - 1)) & 1) - 1.0)
+    threshold = rates[1] * neuron[1] + rates[2] * neuron[2]
+    return potential, threshold, 1.0 / (1.0 + exp64(threshold - potential))
 
 
 @kernel
-def _tabulate(weights: Any, rates: Any, scores: Any, states: Any) -> None:
-    """The score of every short string, and the state after every start of a longer one."""
-    rest, length = (0.0, 0.0, 0.0, 0.0), len(weights)
-    for count in range(1, _TABULATED + 1):
-        for bits in range(1 << count):
-            scores[1 << count | bits] = _run(rest, bits, count, (0, length), weights, rates)[3]
-    for bits in range(len(states)):
-        state = _run(rest, bits, length, (0, min(_TABULATED, length)), weights, rates)
-        for index in range(4):
-            states[bits, index] = state[index]
+def _score(bits: int, count: int, weights: Any, rates: Any) -> float:
+    neuron, score = (0.0, 0.0, 0.0), 0.0
+    for step in range(len(weights)):
+        neuron = _step(neuron, bits, count, step, rates)
+        score += weights[step] * neuron[2]
+    return score
+
+
+@kernel
+def _score_many(bits: Any, counts: Any, weights: Any, rates: Any) -> Any:
+    """`_score` of each string. One neuron's steps wait for each other; side by side they vectorise."""
+    u, e, y = np.zeros(len(bits)), np.zeros(len(bits)), np.zeros(len(bits))
+    scores, held = np.zeros(len(bits)), (rates[0], rates[1], rates[2])
+    for step in range(len(weights)):
+        for i in range(len(bits)):
+            u[i], e[i], y[i] = _step((u[i], e[i], y[i]), bits[i], counts[i], step, held)
+        weight = weights[step]
+        for i in range(len(bits)):
+            scores[i] += weight * y[i]
+    return scores
+
+
+def _score_long_strings(cells: Any, k: Any) -> None:
+    """Replace each string that is not tabulated by the bits of its score."""
+    pixels, bits = np.empty(_LANES, np.int64), np.empty(_LANES, np.int64)
+    counts, pixel = np.empty(_LANES, np.int64), 0
+    while pixel < len(cells):
+        found = 0
+        while pixel < len(cells) and found < _LANES:
+            pixels[found] = pixel
+            found += cells[pixel].events > _TABULATED
+            pixel += 1
+        for i in range(found):
+            bits[i], counts[i] = cells[pixels[i]].bits, cells[pixels[i]].events
+        scores = _score_many(bits[:found], counts[:found], k.weights, k.rates)
+        for i in range(found):
+            cells[pixels[i]].bits = np.float64(scores[i]).view(np.int64)
+            cells[pixels[i]].events = _SCORED
 
 
 @dataclass(frozen=True)
@@ -84,14 +108,24 @@ class Acdf(UncheckedFold):
         return [("bits", "i8"), ("events", "i8")]
 
     def constants(self) -> dict[str, Any]:
-        tables = {
-            "weights": wavelet_weights(self.length, self.scales),
-            "rates": np.array([math.exp(-self.alpha_f), math.exp(-self.alpha_e), self.v_e]),
-            "scores": np.zeros(2 << _TABULATED),
-            "states": np.zeros((1 << _TABULATED, 4)),
+        weights = wavelet_weights(self.length, self.scales)
+        rates = np.array([math.exp(-self.alpha_f), math.exp(-self.alpha_e), self.v_e])
+        # A string's place in the table is its bits, below a 1 that marks its length.
+        places = np.arange(2, 2 << _TABULATED)
+        counts = np.frexp(places)[1].astype(np.int64) - 1
+        table = np.r_[0.0, 0.0, _score_many(places, counts, weights, rates)]
+        frame = self.output == "frame"
+        return {
+            "weights": weights,
+            "rates": rates,
+            "table": table,
+            "length": self.length,
+            "frame": frame,
         }
-        _tabulate(**tables)
-        return {**tables, "length": self.length, "frame": self.output == "frame"}
+
+    @property
+    def shortcut(self) -> Callable[[Any, Any], None]:
+        return _score_long_strings
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
@@ -101,11 +135,10 @@ class Acdf(UncheckedFold):
 
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:
-        if cell.events <= _TABULATED:
-            score = k.scores[1 << cell.events | cell.bits]
+        if cell.events == _SCORED:
+            score = np.int64(cell.bits).view(np.float64)
+        elif cell.events <= _TABULATED:
+            score = k.table[1 << cell.events | cell.bits]
         else:
-            state = k.states[cell.bits & (len(k.states) - 1)]
-            score = _run(state, cell.bits, cell.events, (_TABULATED, k.length), k.weights, k.rates)[
-                3
-            ]
+            score = _score(cell.bits, cell.events, k.weights, k.rates)
         out[0] = (1.0 if score < 0 else 0.0) if k.frame else score

@@ -1,4 +1,4 @@
-"""Helpers for the steps of folds. `exp` and `log` vectorise, which those of `math` do not."""
+"""Helpers for the steps of folds. These `exp` and `log` vectorise; those of `math` do not."""
 
 import math
 from typing import Any
@@ -8,7 +8,9 @@ import numpy as np
 from evbench.kernels import Event, kernel
 
 _LN2 = math.log(2)
-_EXP2_SERIES = tuple(np.float32(_LN2**n / math.factorial(n)) for n in range(6, -1, -1))
+_EXP2 = [_LN2**n / math.factorial(n) for n in range(12)]
+_EXP2_SERIES = tuple(map(np.float32, _EXP2[6::-1]))
+_EXP2_PAIRS = tuple(zip(_EXP2[-2::-2], _EXP2[::-2], strict=True))
 _LOG_SERIES = tuple(np.float32(2 / n) for n in (7, 5, 3, 1))
 _ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
@@ -22,6 +24,18 @@ def exp(value: float) -> Any:
     for coefficient in _EXP2_SERIES:
         total = total * rest + coefficient
     return total * np.int32((whole + 127) << 23).view(np.float32)
+
+
+@kernel
+def exp64(value: float) -> Any:
+    """e^value to 13 digits, held between 2^-1000 and 2^1000."""
+    power = min(max(value * (1 / _LN2), -1000.0), 1000.0)
+    biased = np.int32(power + 1023.5)
+    rest = power - (biased - 1023)
+    square, even, odd = rest * rest, 0.0, 0.0
+    for even_coefficient, odd_coefficient in _EXP2_PAIRS:
+        even, odd = even * square + even_coefficient, odd * square + odd_coefficient
+    return (even + odd * rest) * np.int64(np.int64(biased) << 52).view(np.float64)
 
 
 @kernel
@@ -47,7 +61,8 @@ def time_bin(event: Event, bins: int, duration: int) -> Any:
 def added_scatter(value: float, count: float, total: float) -> float:
     """How much `value` adds to Σ(v - mean)², after `count` values that sum to `total`.
 
-    With no earlier values, `total` must be 0. This is Welford's step with the mean multiplied out, so whole numbers subtract exactly.
+    This is Welford's step with the mean multiplied out, so whole numbers subtract exactly. With no
+    earlier values, `total` must be 0.
     """
     excess = value * count - total
     return excess * excess / max(count * (count + 1), 1.0)

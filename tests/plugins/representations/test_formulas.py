@@ -62,9 +62,9 @@ def test_indices_stay_inside_their_cells(spec):
     """The built-in folds are compiled without bounds checks, so Python checks them here."""
     fold = evbench.representation(spec)
     events = random_events(23, 1, 1, span=49)
-    names = fold.steps.constants
+    names = fold.compiled_steps.constants
     k = constants_type(names)(events.duration, len(events), *fold.constant_values(events))
-    cell = np.zeros(1, fold.steps.cell)
+    cell = np.zeros(1, fold.compiled_steps.cell)
     cell = cell.view(np.recarray)[0] if cell.dtype.names else cell[0]
     for number, (t, p) in enumerate(zip(events.t.tolist(), events.p.tolist(), strict=True)):
         fold.update(cell, fold.weigh(make_event(t - events.start, p, number, k.duration), k), k)
@@ -114,6 +114,12 @@ def test_evrep_finds_a_small_spread_in_long_gaps():
     assert evrep(one_pixel(np.arange(1000) * (10**10 + 1), [1] * 1000))[0, 0, 0] == 0
 
 
+def test_acdf_scores_long_strings_on_dense_and_sparse_sensors():
+    dense = random_events(6000, 20, 15)
+    assert_right("acdf:output=score", dense)
+    assert_right("acdf:output=score", Events(*random_events(99, 2, 2).columns, 50, 50))
+
+
 def test_an_event_on_a_boundary_goes_to_the_later_bin():
     events = one_pixel(np.arange(50), [0] * 50)
     image = evbench.representation("stacked-histogram:bins=49")(events)
@@ -128,6 +134,8 @@ def test_hats_refuses_a_surface_wider_than_its_tile():
 def test_vector_exp_and_log():
     for value in -np.geomspace(1e-9, 80, 300):
         assert arithmetic.exp(value) == pytest.approx(math.exp(value), rel=3e-7, abs=0)
+    for value in np.linspace(-600, 600, 1001):
+        assert arithmetic.exp64(value) == pytest.approx(math.exp(value), rel=2e-13, abs=0)
     for value in np.geomspace(1e-30, 1e30, 301):
         assert arithmetic.log(value) == pytest.approx(math.log(value), rel=3e-7)
     assert (arithmetic.exp(0.0), arithmetic.exp(-1e18), arithmetic.log(1.0)) == (1, 0, 0)

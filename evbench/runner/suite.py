@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from evbench import spec
 from evbench.contracts.dataset import Dataset
-from evbench.contracts.plugin import parameter_types
 from evbench.contracts.task import Task
 from evbench.data import RecordedDataset
 from evbench.errors import LimitError, MissingDataError, UsageError
@@ -16,7 +15,7 @@ from evbench.limits import MAX_TRIALS
 from evbench.runner.experiment import Experiment
 from evbench.runner.suite_file import Block, listed, naming, read_suite, seeds_of
 from evbench.runner.suite_notes import Notes
-from evbench.runner.suite_specs import joined, parts
+from evbench.runner.suite_specs import joined, parameter_names, parts
 
 DEFAULT_SUITE = "default"
 
@@ -74,7 +73,7 @@ def _runs(block: Block) -> Iterator[_Run]:
     )
     for task, dataset in pairs:
         name, parameters = spec.parse(task)
-        if block.epochs and "epochs" in parameter_types(spec.plugin_class(Task, name)):
+        if block.epochs and "epochs" in parameter_names(Task, name):
             task = joined(name, {"epochs": block.epochs} | parameters)
         yield _Run(replace(common, tasks=[task], datasets=[dataset]), task, dataset)
 
@@ -128,7 +127,7 @@ def _as_run(run: _Run, options: Experiment) -> Experiment:
     validation_only = options.validation_only or asked.validation_only
     if isinstance(task, str):
         name, parameters = spec.parse(task)
-        if options.epochs and "epochs" in parameter_types(spec.plugin_class(Task, name)):
+        if options.epochs and "epochs" in parameter_names(Task, name):
             parameters["epochs"] = str(options.epochs)
         # A paper that holds nothing out leaves nothing to score, so the task's own share returns.
         if validation_only and parameters.get("validation") == "0":
@@ -148,7 +147,8 @@ def _as_run(run: _Run, options: Experiment) -> Experiment:
 
 def _at_hand(runs: Sequence[_Run], options: Experiment, suite: str) -> list[_Run]:
     """The runs that need no download. A suite never starts one unasked."""
-    kept, advice = [], {}
+    kept = []
+    advice: dict[str, None] = {}
     for run in runs:
         needed = filter(None, [run.dataset, None if options.test_on else run.asked.test_on])
         absent = [

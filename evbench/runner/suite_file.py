@@ -123,6 +123,9 @@ def read_suite(name: str, folder: Path = Path(), extending: Sequence[Path] = ())
             _settle(shared, *runs, published=published, folder=path.parent)
         if document.extends:
             base = read_suite(document.extends, path.parent, [*extending, path.resolve()])
+            # Figures belong to a protocol, so only a file that changes none of it inherits them.
+            if shared == Block() and not runs:
+                published = [*base.published, *published]
             shared, runs = _completed(shared, base.shared), runs or base.runs
         suite = Suite(
             name if name in entries else path.stem, document.title, shared, runs, published

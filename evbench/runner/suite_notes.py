@@ -80,10 +80,10 @@ class Notes:
                 if column.metric in metrics and _is_on(record, column.dataset)
             ]
             for row in table.rows if columns else []:
-                beside = _counterparts(row.representation, measured) if row.representation else []
+                beside = _counterparts(row.representation, measured) or [None]
                 for index, column in columns:
                     value = float(f"{row.values[index] * column.scale:.12g}")
-                    for label in (beside or [None]) if math.isfinite(value) else []:
+                    for label in beside if math.isfinite(value) else []:
                         yield Published(
                             table.source, row.method, column.metric, value, column.sequence, label
                         )
@@ -144,9 +144,13 @@ def _is_on(record: Record, dataset: str) -> bool:
     )
 
 
-def _counterparts(published: str, measured: Sequence[spec.Choice[Plugin]]) -> list[str]:
+def _counterparts(
+    published: str | None, measured: Sequence[spec.Choice[Plugin]]
+) -> list[str | None]:
     """The labels of the measured rows that are this representation, with whichever weights."""
-    if not (namesakes := [c for c in measured if c.name == Path(spec.parse(published)[0]).name]):
+    name = published and Path(spec.parse(published)[0]).name
+    namesakes = [choice for choice in measured if choice.name == name]
+    if not (published and namesakes):
         return []
     wanted = _without_files(spec.single(Representation, published).plugin)
     return list(dict.fromkeys(c.label for c in namesakes if _without_files(c.plugin) == wanted))

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from evbench import spec
 from evbench.contracts.parameters import spell
-from evbench.contracts.plugin import Plugin, parameter_types, parse_parameter
+from evbench.contracts.plugin import Plugin, parse_parameter
 from evbench.errors import UsageError
 
 
@@ -23,6 +24,10 @@ def joined(name: str, parameters: Mapping[str, Any]) -> str:
     return ":".join([name, *(f"{key}={value}" for key, value in parameters.items())])
 
 
+def parameter_names(kind: type[Plugin], name: str) -> set[str]:
+    return {field.name for field in fields(spec.plugin_class(kind, name)) if field.init}
+
+
 def anchored(kind: type[Plugin], text: str, folder: Path) -> str:
     """The spec, checked, with its relative paths starting from `folder`."""
     name, parameters = spec.parse(text)
@@ -30,7 +35,7 @@ def anchored(kind: type[Plugin], text: str, folder: Path) -> str:
     if file.endswith(".py"):
         name = f"{(folder / Path(file).expanduser()).absolute()}:{class_name}"
     cls = spec.plugin_class(kind, name)
-    for key in parameters.keys() & parameter_types(cls).keys():
+    for key in parameters.keys() & parameter_names(kind, name):
         # A value that does not parse is worded by the check below.
         with suppress(UsageError):
             items = filter(None, map(str.strip, parameters[key].split(",")))

@@ -185,8 +185,9 @@ def test_paths_start_at_the_suite_file(records, tmp_path, monkeypatch):
     assert planned[0].representation.label == "mine.py:Mine"
 
 
-def test_extending_takes_the_runs_but_not_the_figures(records, tmp_path):
+def test_extending_takes_the_figures_only_if_nothing_changes(records, tmp_path):
     (tmp_path / "base.toml").write_text(STUDY)
+    assert records('extends = "base.toml"')[0].suite.published == records()[0].suite.published
     extended = records('extends = "base.toml"\nrepresentations = "tore"')
     assert [r.key for r in extended] == [r.key for r in records(representations=["tore"])]
     assert not any(record.suite.published or record.suite.departures for record in extended)

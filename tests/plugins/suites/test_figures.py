@@ -54,6 +54,11 @@ def replaced(text, words):
     return text
 
 
+def own_table(name):
+    """Tables IV and V share their suite."""
+    return read_suite(name).published[name == "evrepsl-table5"]
+
+
 def printed(shared, name):
     """The cells of the last heading line, and each row's names and figures."""
     text = (shared / "papers" / f"{name.partition('-')[0]}.txt").read_text("utf-8")
@@ -80,7 +85,7 @@ def test_every_suite_with_figures_is_checked():
 
 @pytest.mark.parametrize("name", HEADINGS)
 def test_figures_and_methods_are_as_printed(shared, name):
-    (table,) = read_suite(name).published
+    table = own_table(name)
     for row, (names, figures) in zip(table.rows, printed(shared, name)[1], strict=True):
         assert replaced(row.method, ALIASES) in names
         assert [value if value == value else None for value in row.values] == figures
@@ -89,7 +94,7 @@ def test_figures_and_methods_are_as_printed(shared, name):
 @pytest.mark.parametrize("name", HEADINGS)
 def test_columns_are_as_printed(shared, name):
     heading, _ = printed(shared, name)
-    (table,) = read_suite(name).published
+    table = own_table(name)
     columns = [(c.dataset, c.metric, c.sequence, c.scale) for c in table.columns]
     if datasets := [DATASETS[cell] for cell in heading if cell in DATASETS]:
         scale = 0.01 if name.startswith("acdf") else 1

@@ -78,13 +78,14 @@ def test_a_paper_suite_runs_and_shows_its_figures(name, data, tmp_path):
 
 @pytest.mark.parametrize("name", HEADINGS)
 def test_a_paper_suite_as_it_stands_has_every_figure_and_no_departure(name, data):
-    (table,) = read_suite(name).published
-    datasets = dict.fromkeys(column.dataset.partition(":")[0] for column in table.columns)
+    tables = read_suite(name).published
+    datasets = dict.fromkeys(column.dataset.partition(":")[0] for column in tables[0].columns)
     jobs = plan(load_suite(name, Experiment(datasets=[data[d] for d in datasets])), "cpu")
     notes = {job.record.table_id: job.record.suite for job in jobs}.values()
     assert not any(note.departures for note in notes)
     figures = [figure for note in notes for figure in note.published]
-    assert len(figures) == sum(value == value for row in table.rows for value in row.values)
+    values = [value for table in tables for row in table.rows for value in row.values]
+    assert len(figures) == sum(value == value for value in values)
     labels = {job.record.representation.label for job in jobs} - {"floor"}
     assert {figure.representation for figure in figures} - {None} == labels
 

@@ -39,9 +39,9 @@ _MEANINGS: dict[str, tuple[str, str | None]] = {
 def meaning(name: object) -> tuple[str | None, str | None]:
     """Which of x, y, t and p a column's name stands for, and any time unit that it states."""
     words = re.findall("[a-z]+", str(name).casefold().replace("μ", "u"))
-    if words == ["t", "s"]:  # t_s states a unit, whereas ts is short for timestamp
-        return "t", "s"
-    return _MEANINGS.get("".join(words), (None, None))
+    role, unit = _MEANINGS.get("".join(words), (None, None))
+    # t_s and `time (s)` state a unit, whereas ts and times do not.
+    return role, "s" if role == "t" and words[-1] == "s" else unit
 
 
 def find_columns(names: Sequence[object]) -> tuple[list[int], str | None]:

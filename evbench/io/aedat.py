@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from io import BufferedReader
+from io import BufferedReader, FileIO
 from itertools import chain
 
 import numpy as np
@@ -25,7 +25,8 @@ _WIDTH, _HEIGHT, _MISFITS, _SPARE_BITS = range(1, 5)
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
-    with open(path, "rb", buffering=2**16) as stream:
+    stream: BufferedReader
+    with BufferedReader(FileIO(path), 2**16) as stream:
         start = stream.peek(14)[:14]
         if start.startswith(b"#!AER-DAT4"):
             yield from aedat4.events(path, stream, options, whole)
@@ -80,7 +81,7 @@ def _big_endian(record: np.uint64) -> tuple[np.int64, np.int64]:
 
 @kernel
 def _unpack_dvs128(records: Array, state: Array, x: Array, y: Array, t: Array, p: Array) -> int:
-    n, misfits = np.uint64(0), 0
+    n, misfits = np.uint64(0), np.int64(0)
     for i in range(len(records)):
         address, t[n] = _big_endian(records[i])
         x[n], y[n] = 127 - (address >> 1 & 127), 127 - (address >> 8 & 127)

@@ -39,10 +39,9 @@ def _lz4() -> Callable[[bytes], bytes]:
     context = lz4.create_decompression_context()
 
     def expand(block: bytes) -> bytes:
-        piece: bytes
         piece, used, done = lz4.decompress_chunk(context, block, _STEP_BYTES)
         if done:
-            return piece
+            return bytes(piece)
         rest, pieces = memoryview(block)[used:], [piece]
         while not done:
             piece, used, done = lz4.decompress_chunk(context, rest, _STEP_BYTES)

@@ -86,7 +86,8 @@ def _follow_evt3(words: Array, state: Array, x: Array, y: Array, t: Array, p: Ar
             length = 12 if kind == _VECT_12 else 8
             mask = word & (1 << length) - 1
             while mask:
-                x[n], y[n], t[n], p[n] = base + trailing_zeros(mask), row, time, base_sign
+                column = base + trailing_zeros(mask)  # type: ignore[call-arg]
+                x[n], y[n], t[n], p[n] = column, row, time, base_sign
                 n += np.uint64(1)
                 mask &= mask - 1
             base += length

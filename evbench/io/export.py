@@ -59,7 +59,7 @@ def export(
         bounds = []
         with atomic(target) as draft, draft.open("wb") as stream:
             header = {"descr": "<f4", "fortran_order": False, "shape": shapes[target]}
-            np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call]
+            np.lib.format.write_array_header_1_0(stream, header)
             for window in cut.windows(path, options):
                 stream.write(np.ascontiguousarray(encode(window), "<f4").data)
                 bounds.append((window.start, window.end, len(window)))
@@ -109,7 +109,7 @@ def _folder_targets(folder: Path, out: Path) -> dict[Path, Path]:
 def _is_tensor(path: Path) -> bool:
     """Whether a file is an earlier output or a flow field, and so cannot be a recording."""
     try:
-        return suffix(path) == ".npy" and np.lib.format.open_memmap(path, "r").ndim > 2  # type: ignore[no-untyped-call]
+        return suffix(path) == ".npy" and np.lib.format.open_memmap(path, "r").ndim > 2
     except Exception:  # reading it as a recording says what is wrong
         return False
 

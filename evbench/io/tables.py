@@ -38,7 +38,8 @@ class Stored(Protocol):
 def find_events(arrays: Mapping[str, Stored], options: Options) -> tuple[str, list[str]]:
     """The name of the table of events, and of its arrays: one, or else x, y, t and p."""
     groups = defaultdict(list)
-    tables, matrices = {}, {}
+    tables: dict[str, list[str]] = {}
+    matrices: dict[str, list[str]] = {}
     for name, array in arrays.items():
         group, last = posixpath.split(name)
         if array.dtype.names and len(array.shape) == 1:
@@ -108,6 +109,8 @@ class Table:
                 raise DataError(f"{', '.join(names)} differ in length: {lengths}")
             self.length, unit = lengths[0], meaning(posixpath.basename(names[2]))[1]
             self._positions = [0, 1, 2, 3]
+            if self._arrays[2].dtype in ("i4", "u4"):  # whole, and too small to be a date
+                unit = unit or "us"
         else:
             fields = first.dtype.names
             self._axis = 0 if fields else 1 - _column_axis(first)
@@ -157,9 +160,9 @@ class Table:
         if self._compact and self._clock.unit == "us":
             signs = np.empty(len(p), np.int8)
             fits = p.dtype != np.uint8 or p.max() < 2
-            if fits and to_signs(np.require(p.view(np.int8), requirements="CW"), signs):
-                x, y = (np.require(column, np.uint16, "CW") for column in (x, y))
-                t = np.require(t, np.int64, "CW")
+            if fits and to_signs(np.require(p.view(np.int8), requirements=("C", "W")), signs):
+                x, y = (np.require(column, np.uint16, ("C", "W")) for column in (x, y))
+                t = np.require(t, np.int64, ("C", "W"))
                 if self.offset:
                     t += self.offset
                 return wrap(x, y, t, signs, self.size)

@@ -30,7 +30,7 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
         order = [0, 1, 2, 3] if positions else None
         clock = Clock(options.time_unit or unit)
         for wholes, fractions, unfinished in _blocks(stream, layout, slots):
-            order = order or infer_columns(wholes[:, :SAMPLE_ROWS] + fractions[:, :SAMPLE_ROWS])
+            order = order or infer_columns([*wholes[:, :SAMPLE_ROWS] + fractions[:, :SAMPLE_ROWS]])
             x, y, p = (
                 wholes[i] + fractions[i] if fractions[i].any() else wholes[i]
                 for i in (order[0], order[1], order[3])

@@ -42,6 +42,7 @@ def quoted(text):
         "A recording of x and y\nDate 2020\n" + ROWS + "% end\n// really\n",
         "Zeit in µs, größer\n".encode("cp1252") + MICROSECONDS.encode(),
         "# t x y p\n" + ROWS,
+        "time [s] x y p\n" + ROWS,
         "# the columns are t, y, x and p\n.003811 133 96 0\n.00382 171 127 1\n1.003836 160 4 0\n",
         "p;row;col;t [ms]\n-1;133;96;3,811\n+1;171;127;3,82\n−1;160;4;1003,836\n",
         "t (ns) x y on\n3811000 96 133 false\n3819999 127 171 TRUE\n1003836000 4 160 False\n",

@@ -52,7 +52,8 @@ class Events:
             )
         width, height = _extent("x", xs, "width", width), _extent("y", ys, "height", height)
         check_sensor(width, height)
-        columns = [xs.astype(np.uint16), ys.astype(np.uint16), _times(ts), _signs(ps)]
+        columns: list[NDArray[Any]] = [xs.astype(np.uint16), ys.astype(np.uint16)]
+        columns += [_times(ts), _signs(ps)]
         if (columns[2][1:] < columns[2][:-1]).any():
             order = np.argsort(columns[2], kind="stable")
             columns = [column[order] for column in columns]

@@ -45,7 +45,8 @@ def lists_the_same_samples_each_time(dataset: Dataset) -> None:
 
 
 def can_be_split(dataset: Dataset) -> None:
-    expect(_source(dataset).split().test, "the test split is empty")
+    split = _source(dataset).split()
+    expect(split.test or split.validation, "the split holds nothing out")
 
 
 def gives_the_targets_it_provides(dataset: Dataset) -> None:

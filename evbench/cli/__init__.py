@@ -1,5 +1,6 @@
 """The `evbench` command. Command modules import what is heavy inside their functions."""
 
+import io
 import logging
 import sys
 
@@ -54,6 +55,9 @@ class _LogLines(logging.Handler):
 def main() -> None:
     # Taken out by hand so that it works before or after any command.
     debug = "--debug" in sys.argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("evbench")
     log.addHandler(_LogLines())
     log.setLevel(logging.DEBUG if debug else logging.INFO)

@@ -14,7 +14,7 @@ from evbench.contracts.parameters import spell
 from evbench.contracts.representation import Representation
 from evbench.contracts.task import PretrainingTask, Task
 from evbench.data import DataSource, Division
-from evbench.errors import LimitError, UsageError
+from evbench.errors import DataError, LimitError, UsageError
 from evbench.files import digest
 from evbench.limits import MAX_TRIALS
 from evbench.runner import environment
@@ -215,6 +215,11 @@ class _Planner:
             task.validation_share(),
             withheld,
         )
+        if task.trains and not data.sizes["train"]:
+            raise DataError(
+                f"{dataset.name} has no training samples here. Train on another dataset, and "
+                "name this one with --test-on"
+            )
         if withheld and not data.sizes["validation"]:
             raise UsageError(f"--validation-only needs validation samples; {dataset.name} has none")
         # Only a timing is keyed by its hardware, so only then must the device be known now.

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from evbench.contracts.task import Metric, Outcome
+from evbench.errors import UsageError
 from evbench.files import digest
 
 FORMAT = 1
@@ -98,6 +99,16 @@ class Record:
     seconds: float = 0.0
     stamp: str = ""
     """When a run last produced or confirmed it, in ISO 8601."""
+
+    def __post_init__(self) -> None:
+        declared = {metric.name for metric in self.metrics}
+        if not declared:
+            raise UsageError("the task declares no metrics")
+        for score in self.outcome.scores:
+            if not {score.metric, score.metric.removeprefix("val_")} & declared:
+                raise UsageError(f"{score.metric} is scored, but is not among the task's metrics")
+        if self.candidates.keys() - self.task.parameters.keys():
+            raise UsageError("the grid names a parameter that the task does not have")
 
     @property
     def is_floor(self) -> bool:

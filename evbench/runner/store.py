@@ -23,7 +23,7 @@ _RECORD_NAME = re.compile(r"[^.].*-(?P<trial>[0-9a-f]{16})-(?P<key>[0-9a-f]{16})
 _DRAFT = f".{'[0-9a-f]' * 32}.draft"
 # No record or report takes this long to write.
 _ABANDONED_AFTER_S = 600
-_WORDING = ("task", "candidates", "dataset", "test_on", "representation", "backbone", "suite")
+_WORDING = ("task", "candidates", "dataset", "test_on", "representation", "backbone")
 _decoder = msgspec.json.Decoder(Record)
 
 log = logging.getLogger(__name__)
@@ -201,7 +201,8 @@ def is_full_disk(error: BaseException) -> bool:
 
 def reworded(stored: Record, asked: Record) -> Record:
     """A stored result under the labels and the grid by which it is now asked for."""
-    return replace(stored, **{name: getattr(asked, name) for name in _WORDING})
+    wording = {name: getattr(asked, name) for name in _WORDING}
+    return replace(stored, **wording, suite=asked.suite or stored.suite)
 
 
 def first_done(paths: Iterable[Path]) -> Record | None:

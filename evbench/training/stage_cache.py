@@ -46,11 +46,11 @@ class StageCache:
         return torch.from_numpy(images)[:, self._selection].to(self._device)
 
     def _write(self, path: Path, image: np.ndarray) -> None:
-        if self._room >= image.nbytes:
-            self._room -= image.nbytes
+        if self._room >= len(content := image.tobytes() + _checksum(image)):
+            self._room -= len(content)
             # A full disk or another run's eviction costs time, never the trial.
             with suppress(OSError):
-                path.write_bytes(image.tobytes() + _checksum(image))
+                path.write_bytes(content)
 
 
 def _checksum(image: np.ndarray) -> bytes:

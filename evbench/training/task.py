@@ -33,6 +33,7 @@ class TrainingTask(Recipe, Task):
     """Implement `network`, `targets`, `loss` and `measure`; the loop and the scoring are shared."""
 
     uses_backbone: ClassVar[bool] = True
+    trains: ClassVar[bool] = True
     seeded: ClassVar[bool] = True
     tunable: ClassVar[frozenset[str]] = frozenset(
         {field.name for field in fields(Recipe)} | {"hflip", "vflip", "shift", "crop"}

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from io import BufferedReader, FileIO
+from io import BufferedReader
 from itertools import chain
 
 import numpy as np
@@ -25,8 +25,7 @@ _WIDTH, _HEIGHT, _MISFITS, _SPARE_BITS = range(1, 5)
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
-    stream: BufferedReader
-    with BufferedReader(FileIO(path), 2**16) as stream:
+    with open(path, "rb") as stream:
         start = stream.peek(14)[:14]
         if start.startswith(b"#!AER-DAT4"):
             yield from aedat4.events(path, stream, options, whole)

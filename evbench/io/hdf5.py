@@ -30,10 +30,10 @@ _SEARCH_ROWS, _JITTER_ROWS = 2**13, 2**10
 class _File:
     """An open file with its table of events."""
 
-    def __init__(self, path: str, options: Options) -> None:
+    def __init__(self, path: str, options: Options, cache_bytes: int) -> None:
         import h5py
 
-        self.file = h5py.File(path, "r", locking=False, rdcc_nbytes=2**24)
+        self.file = h5py.File(path, "r", locking=False, rdcc_nbytes=cache_bytes)
         self.arrays: dict[str, Any] = {}
         try:
             # This follows no link to another file.
@@ -113,7 +113,7 @@ def _check_array(name: str, array: Any) -> None:
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
     with parsing(path, "HDF5"):
-        opened = _File(path, options)
+        opened = _File(path, options, cache_bytes=0)  # each chunk is read once
         with opened.file:
             yield from opened.table.pieces(whole, opened.step)
 
@@ -141,7 +141,7 @@ class Hdf5Recording:
     def _table(self) -> Iterator[Table]:
         with naming(self.path), parsing(self.path, "HDF5"):
             if self._open is None or self._open[0] != os.getpid():
-                self._open = os.getpid(), _File(self.path, self._options)
+                self._open = os.getpid(), _File(self.path, self._options, cache_bytes=2**24)
             yield self._open[1].table
 
     def between(self, start: int, end: int) -> Events:

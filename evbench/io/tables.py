@@ -162,9 +162,8 @@ class Table:
             fits = p.dtype != np.uint8 or p.max() < 2
             if fits and to_signs(np.require(p.view(np.int8), requirements=("C", "W")), signs):
                 x, y = (np.require(column, np.uint16, ("C", "W")) for column in (x, y))
+                t = np.add(t, self.offset, dtype=np.int64) if self.offset else t
                 t = np.require(t, np.int64, ("C", "W"))
-                if self.offset:
-                    t += self.offset
                 return wrap(x, y, t, signs, self.size)
         return Events(x, y, self._microseconds(t), p, *self.size)
 

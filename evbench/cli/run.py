@@ -10,12 +10,13 @@ import typer
 
 from evbench.cli.options import Device, Epochs
 from evbench.console import stderr, stdout
-from evbench.errors import UsageError
+from evbench.errors import MissingDataError, UsageError
 from evbench.files import DEFAULT_RESULTS, write_atomically
 from evbench.seeds import parse_seeds
 
 if TYPE_CHECKING:
     from evbench.runner.executors.slurm import Slurm
+    from evbench.runner.experiment import Experiment
     from evbench.runner.plan import Job
     from evbench.runner.store import Store
 
@@ -90,7 +91,10 @@ def run(
         sbatch=sbatch and dict(word.lstrip("-").partition("=")[::2] for word in sbatch),
         wait=False if no_wait else None,
     )
-    planned, run_them = arrange(experiments(suite, options), device, place, jobs, threads)
+    asked = experiments(suite, options)
+    if dry_run:
+        _refuse_downloads(asked)
+    planned, run_them = arrange(asked, device, place, jobs, threads)
     store = Store(out)
     if dry_run:
         _list_trials(planned, store)
@@ -114,6 +118,22 @@ def _with_slurm_options(executor: str, **options: Any) -> str | Slurm:
     if given and executor == "local":
         raise UsageError("the options for Slurm jobs need --executor slurm")
     return Slurm(**given) if executor == "slurm" else executor
+
+
+def _refuse_downloads(asked: Sequence[Experiment]) -> None:
+    from evbench import spec
+    from evbench.contracts.dataset import Dataset
+    from evbench.data import RecordedDataset
+
+    for text in (text for each in asked for text in [*each.datasets, each.test_on] if text):
+        for choice in spec.expand(Dataset, text):
+            dataset = choice.plugin
+            downloads = isinstance(dataset, RecordedDataset) and dataset.downloads()
+            if downloads and not dataset.parameters()["root"] and not dataset.at_hand():
+                raise MissingDataError(
+                    f"{choice.name} is not on this machine, and --dry-run downloads nothing. "
+                    f"Run `evbench data fetch {choice.name}`, or give root="
+                )
 
 
 def _list_trials(jobs: Sequence[Job], store: Store) -> None:

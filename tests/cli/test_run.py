@@ -37,6 +37,12 @@ def test_a_run_prints_tables_and_repeats_without_loading_torch(cli, tmp_path):
     assert str(tmp_path / "results/local/report.html") in again.stderr
 
 
+def test_a_dry_run_downloads_nothing(cli, tmp_path):
+    nowhere = {"EVBENCH_CACHE": str(tmp_path), "EVBENCH_MIRROR": (tmp_path / "mirror").as_uri()}
+    result = cli("run", "-d", "nmnist", "--dry-run", status=2, env=os.environ | nowhere)
+    assert "evbench data fetch nmnist" in result.stderr
+
+
 def test_a_failed_trial_exits_with_1(cli, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import evbench\n"

@@ -6,7 +6,7 @@ from numbers import Integral
 
 from evbench.errors import LimitError, UsageError, suggest
 from evbench.limits import MAX_THREADS, MAX_TRIALS, MAX_WORKERS
-from evbench.runner.environment import check_device_name
+from evbench.runner.environment import check_device_name, resolve_device
 from evbench.runner.executors.pool import Pool
 from evbench.runner.executors.serial import Serial
 from evbench.runner.executors.slurm import Slurm, SlurmExecutor
@@ -29,6 +29,8 @@ def arrange(
     _check_count("--jobs", jobs, MAX_WORKERS if executor == "local" else MAX_TRIALS)
     _check_count("--threads", threads, MAX_THREADS)
     if executor == "local":
+        if device != "auto":
+            resolve_device(device)
         return plan(experiments, device), Pool(jobs, threads) if jobs else Serial(threads)
     options = Slurm() if executor == "slurm" else executor
     if not isinstance(options, Slurm):

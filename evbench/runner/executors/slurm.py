@@ -1,11 +1,14 @@
 """Sends trials to a Slurm cluster as job arrays. Each job writes its own record."""
 
+import io
 import logging
+import os
 import re
 import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
@@ -29,6 +32,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 1.0, 30.0
 _UNANSWERED_POLLS = 20
 # A network file system can be slow to show the record of a job that has ended.
 _POLLS_UNTIL_LOST = 3
+_SITE_VARIABLES = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 _RESERVED = {"array", "job-name", "output", "error", "signal", "nodes", "ntasks", "chdir"}
 
 log = logging.getLogger(__name__)
@@ -76,7 +80,9 @@ class SlurmExecutor:
 
     def __post_init__(self) -> None:
         if not find_spec("submitit"):
-            raise UsageError("--executor slurm needs submitit: pip install 'evbench[slurm]'")
+            raise UsageError(
+                "--executor slurm needs submitit: pip install '.[slurm]' in evbench's checkout"
+            )
         if ":" in self.device:
             raise UsageError(f"--device {self.device}: Slurm picks the GPU; use --device cuda")
 
@@ -116,7 +122,8 @@ class SlurmExecutor:
             parcels = [parcel.Parcel(replace(job, device=device), store, threads) for job in part]
             executor.update_parameters(array_parallelism=self.at_once or size)
             try:
-                with submitit.helpers.clean_env():
+                # Submitit echoes sbatch's complaints, which its exception holds too.
+                with _outside_any_job(), redirect_stderr(io.StringIO()):
                     sent = executor.map_array(SlurmTrial(), parcels)
             except submitit.core.utils.FailedJobError as error:
                 raise SlurmError(f"Slurm refused the trials: {str(error).strip()}") from None
@@ -154,6 +161,17 @@ class SlurmExecutor:
             # Some versions of srun do not inherit it from sbatch.
             "srun_args": [f"--cpus-per-task={cpus}"],
         }
+
+
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
+    """Hide the job that this command may itself run in, whose settings new jobs would inherit."""
+    import submitit
+
+    site = {name: os.environ[name] for name in _SITE_VARIABLES if name in os.environ}
+    with submitit.helpers.clean_env():
+        os.environ.update(site)
+        yield
 
 
 def lost(record: Record, store: Store) -> Record:

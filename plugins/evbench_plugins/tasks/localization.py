@@ -42,7 +42,7 @@ class Localization(Task):
 
     The score is the mean over classes, and the floor is the mean training box. `on=all` scores the
     training samples too. To score the start of each recording, give the dataset `first_events` or
-    `first_us`. It needs OpenCV: pip install 'evbench[vision]'.
+    `first_us`. It needs OpenCV: pip install '.[vision]' in evbench's checkout.
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = (Metric("iou", "", "higher"),)
@@ -61,7 +61,9 @@ class Localization(Task):
                 "cut it with first_us or first_events"
             )
         if not find_spec("cv2"):
-            raise UsageError("localization needs OpenCV: pip install 'evbench[vision]'")
+            raise UsageError(
+                "localization needs OpenCV: pip install '.[vision]' in evbench's checkout"
+            )
 
     def run(
         self, trial: Trial, representation: Representation, backbone: Backbone | None

@@ -96,5 +96,5 @@ def test_windows_and_a_missing_opencv_are_refused_before_running(tmp_path, monke
     with pytest.raises(evbench.UsageError, match="first_us"):
         evbench.run(datasets="sim-shapes:window_us=1000", **options)
     monkeypatch.setattr(localization, "find_spec", lambda name: None)
-    with pytest.raises(evbench.UsageError, match=r"evbench\[vision\]"):
+    with pytest.raises(evbench.UsageError, match=r"\.\[vision\]"):
         evbench.run(datasets="sim-shapes", **options)

@@ -17,7 +17,7 @@ from evbench.version import __version__
 if TYPE_CHECKING:
     from evbench.contracts.backbone import Backbone, Shape
     from evbench.contracts.dataset import ClassificationDataset, Dataset, Example, Listing, Sample
-    from evbench.contracts.parameters import Range
+    from evbench.contracts.parameters import Range, Verbatim
     from evbench.contracts.representation import LearnedRepresentation, Representation
     from evbench.contracts.task import (
         Examples,
@@ -65,6 +65,7 @@ __all__ = [
     "TrainingError",
     "Trial",
     "UsageError",
+    "Verbatim",
     "__version__",
     "hookimpl",
     "load_results",
@@ -78,7 +79,7 @@ __all__ = [
 _HOMES = {
     "contracts.backbone": "Backbone Shape",
     "contracts.dataset": "ClassificationDataset Dataset Example Listing Sample",
-    "contracts.parameters": "Range",
+    "contracts.parameters": "Range Verbatim",
     "contracts.representation": "LearnedRepresentation Representation",
     "contracts.task": "Examples Metric Outcome PretrainingTask Score Splits Task Trial",
     "events": "Events",

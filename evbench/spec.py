@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from evbench import registry
-from evbench.contracts.parameters import alternatives, spell
+from evbench.contracts.parameters import Verbatim, alternatives, spell
 from evbench.contracts.plugin import Plugin, parameter_types, parse_parameter
 from evbench.contracts.representation import Representation
 from evbench.errors import LimitError, UsageError, suggest
@@ -123,9 +123,11 @@ def _check_keys(cls: type[Plugin], given: Mapping[str, Any]) -> None:
 
 def _axis(cls: type[Plugin], key: str, value: Any) -> list[Any]:
     items = [item.strip() for item in value.split(",")] if isinstance(value, str) else [value]
-    if Path in alternatives(parameter_types(cls)[key]) and (
+    hints = alternatives(parameter_types(cls)[key])
+    is_path = Path in hints and (
         "" in items or any(isinstance(parse_parameter(cls, key, item), Path) for item in items)
-    ):
+    )
+    if is_path or Verbatim in hints:
         items = [value]
     return list(dict.fromkeys(parse_parameter(cls, key, item) for item in items))
 

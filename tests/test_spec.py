@@ -56,6 +56,10 @@ def test_paths_are_never_split_on_commas():
     ]
 
 
+def test_a_column_order_keeps_its_commas():
+    assert spec.single(Dataset, "folder:root=a:columns=t,x,y,p").plugin.columns == "t,x,y,p"
+
+
 @pytest.mark.parametrize(
     ("base", "text", "message"),
     [

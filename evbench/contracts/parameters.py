@@ -18,6 +18,9 @@ _WORDS = {
     NoneType: "none",
 }
 
+# Text whose commas belong to it, as a path's do, instead of making a grid.
+Verbatim = Annotated[str, "verbatim"]
+
 
 @dataclass(frozen=True)
 class Range:
@@ -36,7 +39,7 @@ def convert(value: Any, hint: Any) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         # Text and paths accept anything, so they go last.
-        for option in sorted(arguments, key=lambda option: option in (str, Path)):
+        for option in sorted(arguments, key=lambda option: option in (str, Verbatim, Path)):
             try:
                 return convert(value, option)
             except ValueError:

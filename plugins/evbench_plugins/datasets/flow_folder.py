@@ -4,40 +4,31 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-import evbench
-from evbench import DataError, Events, Example, Listing, MissingDataError, Range, Sample
-from evbench.data import SIDE_NAMES, Part, RecordedDataset, find_folders
+from evbench import DataError, Events, Example, Listing, MissingDataError, Sample
+from evbench.data import SIDE_NAMES, Part, find_folders
 from evbench.io import is_clutter, list_recordings
-from evbench.limits import MAX_SENSOR_SIDE
 from evbench_plugins.datasets.flow_files import read_flow
+from evbench_plugins.datasets.own_files import OwnFiles
 
-Side = Annotated[int, Range(1, MAX_SENSOR_SIDE)]
 # Up to this many samples, a table has room for each.
 _MOST_NAMED = 8
 _LAYOUT = "a folder for each sample, with a file of events and flow.npy or a .flo file"
 
 
 @dataclass(frozen=True, kw_only=True)
-class FlowFolder(RecordedDataset):
+class FlowFolder(OwnFiles):
     """Your own flow data: a folder for each sample, with its events and flow.npy or a .flo file.
 
     Flow is x then y, in pixels over the window. Below `root`, samples may lie in a folder for each
-    sequence, and those in train/ and test/. `width`, `height`, `columns`, `time_unit` and `chip` go
-    to `evbench.read`; without a size, the sensor is as large as the flow.
+    sequence, and those in train/ and test/. `width`, `height`, `columns`, `time_unit`, `chip` and
+    `stream` go to `evbench.read`; without a size, the sensor is as large as the flow.
     """
 
     task: ClassVar[str] = "flow"
     provides: ClassVar[frozenset[str]] = frozenset({"flow"})
     augmentations: ClassVar[frozenset[str]] = frozenset({"hflip", "vflip", "shift"})
-    named_by_root: ClassVar[bool] = True
-
-    width: Side | None = None
-    height: Side | None = None
-    columns: str | None = None
-    time_unit: str | None = None
-    chip: str | None = None
 
     def listing(self) -> Listing:
         found = _sample_files(self.folder())
@@ -59,7 +50,7 @@ class FlowFolder(RecordedDataset):
     def load(self, sample: Sample) -> Example:
         events_file, flow_file = sample.files
         flow = read_flow(Path(flow_file))
-        events = evbench.read(events_file, **self.decoding_parameters())
+        events = self.read(events_file)
         _, height, width = flow.shape
         for given, sensor, pixels, side in (
             (self.width, events.width, events.x, width),

@@ -7,44 +7,35 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-import evbench
 from evbench import (
     ClassificationDataset,
     DataError,
     Example,
     Listing,
     MissingDataError,
-    Range,
     Sample,
 )
-from evbench.data import SIDE_NAMES, Part, RecordedDataset, content_digests, subfolders
+from evbench.data import SIDE_NAMES, Part, content_digests, subfolders
 from evbench.io import is_clutter, is_recording, list_recordings
-from evbench.limits import MAX_SENSOR_SIDE
+from evbench_plugins.datasets.own_files import OwnFiles
 
-Side = Annotated[int, Range(1, MAX_SENSOR_SIDE)]
 _LAYOUT = "<class>/<recordings>, or the same below train/ and test/"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Folder(RecordedDataset, ClassificationDataset):
+class Folder(OwnFiles, ClassificationDataset):
     """Your own recordings in any readable format, in a folder for each class.
 
     `root` holds the class folders, or train/, test/ and optionally validation/, which hold them.
-    `width`, `height`, `columns`, `time_unit` and `chip` go to `evbench.read`. Without a size, the
-    sensor is the largest among the files. `window_us` or `window_events` cuts long recordings.
+    `width`, `height`, `columns`, `time_unit`, `chip` and `stream` go to `evbench.read`. Without a
+    size, the sensor is the largest among the files. `window_us` or `window_events` cuts long
+    recordings.
     """
 
     # Whether a mirror image keeps its label is not known of an unknown dataset.
     augmentations: ClassVar[frozenset[str]] = frozenset({"shift"})
-    named_by_root: ClassVar[bool] = True
-
-    width: Side | None = None
-    height: Side | None = None
-    columns: str | None = None
-    time_unit: str | None = None
-    chip: str | None = None
 
     def listing(self) -> Listing:
         root = self.folder()
@@ -68,7 +59,7 @@ class Folder(RecordedDataset, ClassificationDataset):
         )
 
     def load(self, sample: Sample) -> Example:
-        return Example(evbench.read(sample.files[0], **self.decoding_parameters()))
+        return Example(self.read(sample.files[0]))
 
 
 def _is_list(name: str) -> bool:

@@ -38,8 +38,12 @@ def _rebuild(cls: type[Plugin] | str, parameters: dict[str, Any]) -> Plugin:
     return build(**parameters)
 
 
+def parameter_types(cls: type) -> dict[str, Any]:
+    return _parameter_types(cls)
+
+
 @cache
-def parameter_types(cls: type[Plugin]) -> dict[str, Any]:
+def _parameter_types(cls: type) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
 

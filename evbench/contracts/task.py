@@ -37,7 +37,7 @@ class Outcome:
     scores: list[Score] = field(default_factory=list)
     curve: list[dict[str, float]] = field(default_factory=list)
     """One entry an epoch: `epoch`, `loss`, and `val_loss` and `val_<metric>` where validated."""
-    per_sample: dict[str, Sequence[int | float | None]] = field(default_factory=dict)
+    per_sample: dict[str, list[int | float | None]] = field(default_factory=dict)
     """By metric, its value on each test sample in order; None where the sample was left out."""
     timings: dict[str, list[float]] = field(default_factory=dict)
     """By metric, the raw measurements behind a timed score."""

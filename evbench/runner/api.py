@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from evbench.runner.sweep import sweep
 from evbench.runner.trial import title
 
 P = TypeVar("P", bound=Plugin)
-Specs = str | P | Sequence[str | P]
+Specs: TypeAlias = str | P | Sequence[str | P]
 
 
 def run(
@@ -62,7 +62,7 @@ def run(
         test_on=test_on,
         validation_only=validation_only,
     )
-    asked = experiments(suite and str(suite), options)
+    asked = experiments(str(suite) if suite else None, options)
     planned, run_them = arrange(asked, device, executor, jobs, threads)
     records = sweep(planned, Store(Path(out)), run_them)
     frame = to_frame(records)

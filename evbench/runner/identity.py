@@ -1,7 +1,6 @@
 """How a plugin appears in a record: what it is, wherever its files happen to lie."""
 
 import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,6 @@ def plugin_info(choice: spec.Choice[Plugin]) -> PluginInfo:
     return PluginInfo(choice.name, label, stored, code_digest(type(plugin)), plugin.weights_name())
 
 
-@cache
 def code_digest(cls: type) -> str:
     """Hash the source of a class and its bases; in a notebook, which has no file, the bytecode."""
     bases = [base for base in cls.__mro__ if base.__module__ not in sys.stdlib_module_names]

@@ -51,7 +51,7 @@ class Learner:
         shape = Shape(len(representation.output_channels), first.height, first.width)
         with repeatable(trial.seed, trial.device):
             network = task.network(backbone, shape, trial.data)
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network.to(memory_format=torch.channels_last)
             self.model = Model(network, representation).to(trial.device)
 
     def fit(self) -> None:

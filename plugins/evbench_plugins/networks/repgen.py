@@ -68,7 +68,7 @@ class FrozenRepGen(nn.Module):
     def __init__(self, repgen: RepGen) -> None:
         super().__init__()
         self.repgen = repgen.requires_grad_(False)
-        self.repgen.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.repgen.to(memory_format=torch.channels_last)
         self._replay = Replay(self._run)
 
     def forward(self, evrep: Tensor) -> Tensor:

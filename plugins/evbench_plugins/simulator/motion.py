@@ -19,7 +19,9 @@ def random_scene(rng: Generator, width: int, height: int, speed: float, objects:
     for _ in range(objects):
         radius = side * rng.uniform(0.15, 0.4)
         place = complex(rng.uniform(0, width), rng.uniform(0, height))
-        outline = textures.blob(rng) if rng.random() < 0.5 else textures.polygon(rng.integers(3, 7))
+        outline = (
+            textures.blob(rng) if rng.random() < 0.5 else textures.polygon(int(rng.integers(3, 7)))
+        )
         path = _drift(rng, place, speed * rng.uniform(0.4, 1.2), reach=radius)
         layers.append(Layer(textures.random_texture(rng, 64), path, outline, radius))
     return Scene(width, height, layers)

@@ -49,7 +49,8 @@ class Sensor:
         return self.noise.apply(Events(x, y, t, p, scene.width, scene.height, 0, duration_us), rng)
 
     def _log_frames(self, scene: Scene, times: NDArray[np.float64]) -> Picture:
-        return np.log(scene.render(times).clip(0) + np.float32(self.dark_level))
+        levels: Picture = np.log(scene.render(times).clip(0) + np.float32(self.dark_level))
+        return levels
 
 
 def random_sensor(rng: Generator, window_us: int, windows: int = 1) -> Sensor:

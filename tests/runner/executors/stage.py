@@ -17,7 +17,7 @@ PLAY, CLOCK, DOTS, ACT = (f"./mine.py:{name}" for name in ("Play", "Clock", "Dot
 # Real training, with epochs enough to outlast the interval between checkpoints.
 TRAINING = [
     *("run", "-d", "sim-shapes:train=72:test=36", "-b", "eff:width=2", "--device", "cpu"),
-    *("-r", "voxel", "-r", "evrep", "-r", "two-channel", "--seeds", "0,1", "--epochs", "16"),
+    *("-r", "voxel", "-r", "evrep", "-r", "two-channel", "--seeds", "0,1", "--epochs", "110"),
 ]
 
 

@@ -14,7 +14,8 @@ from tests.runner.executors.stage import CLOCK, PLAY, outcomes, probing, records
 
 COMMANDS = {
     "sbatch": """[ -e refuse ] && { echo "sbatch: error: invalid partition" >&2; exit 1; }
-        id=$(($(ls sent | wc -l) + 1)); cp "$1" sent/$id; echo "Submitted batch job $id" """,
+        env > inherited; id=$(($(ls sent | wc -l) + 1)); cp "$1" sent/$id
+        echo "Submitted batch job $id" """,
     "squeue": "cat queue",
     "scontrol": 'echo "$@" >> controls; echo "MaxArraySize            = 3"',
     "sinfo": "printf 'main*|(null)\\nbig|gpu:a100:4\\n'",
@@ -71,7 +72,8 @@ def test_only_what_is_neither_done_nor_queued_goes_out(stage):
     assert states() == {0: "done", 1: "running", 2: "queued", 3: "failed"}
     stage.run(seeds=range(5), executor=DETACHED)
     first, second = sent()
-    assert ("--array=0-2%3" in first, "--array=0-1%2" in second) == (True, True)
+    assert "--array=0-2%3" in first
+    assert "--array=0-1%2" in second
     assert not any("gres" in option for option in first)
 
 
@@ -113,10 +115,19 @@ def test_a_queue_that_never_answers_ends_the_wait(stage):
     assert states() == {0: "queued"}
 
 
-def test_a_refusal_is_one_message(stage):
+def test_sbatch_knows_the_cluster_but_not_the_job_it_is_called_from(stage, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", "site.conf")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "100")
+    stage.run(executor=DETACHED)
+    assert "SLURM_CONF=site.conf" in Path("inherited").read_text()
+    assert "SLURM_MEM_PER_CPU" not in Path("inherited").read_text()
+
+
+def test_a_refusal_is_one_message(stage, capfd):
     Path("refuse").touch()
     with pytest.raises(evbench.Error, match=r"Slurm refused.*invalid partition"):
         stage.run(executor="slurm")
+    assert "invalid partition" not in capfd.readouterr().err
     assert states() == {0: "missing"}
 
 

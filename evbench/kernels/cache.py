@@ -24,6 +24,15 @@ log = logging.getLogger(__name__)
 _SETTINGS = "BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE"
 
 
+def _spelled(kind: Any) -> Any:
+    """A numba type as text, with the field names that a named tuple's own name leaves out."""
+    return (
+        str(kind),
+        list(getattr(kind, "fields", ())),
+        list(map(_spelled, getattr(kind, "types", ()))),
+    )
+
+
 class ContentCache(NullCache):
     def __init__(self, name: str) -> None:
         self.name = name
@@ -31,7 +40,7 @@ class ContentCache(NullCache):
     def _file(self, arguments: Any, codegen: Any) -> Path:
         tools = sys.version, numba.__version__, np.__version__, codegen.magic_tuple()
         settings = [getattr(numba.config, name) for name in _SETTINGS]
-        key = digest(tools, settings, list(map(str, arguments)))
+        key = digest(tools, settings, list(map(_spelled, arguments)))
         return cache_folder("kernels") / f"{self.name}-{key}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -1,22 +1,29 @@
 """`kernel`: numba functions that are compiled on first use and cached on disk."""
 
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from types import CellType, FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, overload
 
 from evbench.kernels.fingerprint import fingerprint, references
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(function: F) -> F:
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(*, fastmath: bool) -> Callable[[F], F]: ...
+def kernel(function: Any = None, /, *, fastmath: bool = False) -> Any:
     """Compile a function with numba on its first call, releasing the GIL while it runs.
 
     The code is cached on disk until the function, or a helper or constant that it uses, changes.
     A kernel may call others. Division by zero follows NumPy, and indices are not checked.
+    `@kernel(fastmath=True)` lets sums of floats be reordered, so that they vectorise.
     """
-    return cast(F, Kernel(function))
+    if function is None:
+        return partial(kernel, fastmath=fastmath)
+    return Kernel(function, fastmath=fastmath)
 
 
 class Kernel:

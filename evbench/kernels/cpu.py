@@ -50,8 +50,9 @@ class Encoder:
         def first_call(*arguments: Any) -> Any:
             program = build(self.steps, *options)
             result = program(*arguments)
-            if isinstance(self.values, tuple) and hasattr(program, "get_overload"):
-                program = program.get_overload(tuple(map(typeof, arguments)))
+            if isinstance(self.values, tuple) and hasattr(program, "overloads"):
+                compiled = program.overloads.get(tuple(map(typeof, arguments)))
+                program = compiled.entry_point if compiled else program
             setattr(self, name, program)
             return result
 

@@ -74,8 +74,7 @@ def has_target() -> bool:
         cuda.jit("void()")(lambda: None)
     except Exception as error:
         log.warning(
-            "Encoding on the CPU: numba has no working CUDA target (%s). Installing evbench[cuda] "
-            "adds one.",
+            "Encoding on the CPU: numba has no working CUDA target (%s). The cuda extra adds one.",
             _brief(error),
         )
         return False

@@ -21,6 +21,7 @@ import torch
 
 import evbench
 from evbench import registry
+from evbench.kernels import kernel
 from tests.benchmarks.baselines import PEERS
 from tests.benchmarks.inputs import SIZES, moving_edges, recordings
 from tests.benchmarks.race import Report, figure, once, race
@@ -181,13 +182,18 @@ def each(representation, windows):
 
 def floor(representation, events):
     shape = len(representation.output_channels), events.height, events.width
+    x, y, t, p = events.columns
+    return lambda: read_and_clear(x, y, t, p, np.empty(math.prod(shape), np.float32))
 
-    def read_and_clear():
-        for column in events.columns:
-            column.view(np.uint8).max()
-        np.empty(shape, np.float32).view(np.uint8).fill(0)
 
-    return read_and_clear
+@kernel
+def read_and_clear(x, y, t, p, out):
+    for i in range(len(out)):
+        out[i] = 0
+    seen = 0
+    for i in range(len(t)):
+        seen ^= t[i] ^ (x[i] ^ y[i] ^ p[i])
+    return seen
 
 
 def on_threads(count, representation, windows):

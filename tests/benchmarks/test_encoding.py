@@ -38,7 +38,7 @@ def test_peer(benchmark, peer, size):
     try:
         call = peer.prepare(window(size))
     except ImportError:
-        pytest.skip("needs evbench[bench]")
+        pytest.skip("needs the bench extra")
     assert benchmark.pedantic(call, rounds=3, warmup_rounds=1).any()
 
 

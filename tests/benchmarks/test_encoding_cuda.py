@@ -1,4 +1,4 @@
-"""Encoding on a GPU: `pytest tests/benchmarks/test_encoding_cuda.py -s`, with evbench[cuda].
+"""Encoding on a GPU: `pytest tests/benchmarks/test_encoding_cuda.py -s`, with the cuda extra.
 
 The target is 5 G events/s for voxel and evrep on 64 windows of size b that are on the card.
 """

@@ -95,6 +95,11 @@ def test_a_damaged_entry_is_replaced(tmp_path, monkeypatch):
         assert (again(2), cache_hits(again)) == (4, hits)
 
 
+def test_a_named_tuple_whose_fields_move_is_compiled_again():
+    for fields, value in (("a b", 1), ("b a", 2)):
+        assert kernel(lambda pair: pair.a)(namedtuple("Pair", fields)(1, 2)) == value
+
+
 def test_works_where_no_cache_can_be_written(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("EVBENCH_CACHE", str(tmp_path / "file"))

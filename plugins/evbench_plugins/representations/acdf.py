@@ -55,7 +55,7 @@ def _score(bits: int, count: int, weights: Any, rates: Any) -> float:
 
 @kernel
 def _score_many(bits: Any, counts: Any, weights: Any, rates: Any) -> Any:
-    """`_score` of each string. One neuron's steps wait for each other; side by side they vectorise."""
+    """`_score` of each string. A neuron's steps form a chain; side by side, neurons vectorise."""
     u, e, y = np.zeros(len(bits)), np.zeros(len(bits)), np.zeros(len(bits))
     scores, held = np.zeros(len(bits)), (rates[0], rates[1], rates[2])
     for step in range(len(weights)):
@@ -136,7 +136,7 @@ class Acdf(UncheckedFold):
     @staticmethod
     def finish(cell: Any, out: Any, k: Any) -> None:
         if cell.events == _SCORED:
-            score = np.int64(cell.bits).view(np.float64)
+            score: float = np.int64(cell.bits).view(np.float64)
         elif cell.events <= _TABULATED:
             score = k.table[1 << cell.events | cell.bits]
         else:

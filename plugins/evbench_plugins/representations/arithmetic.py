@@ -39,7 +39,7 @@ def exp64(value: float) -> Any:
 
 
 @kernel
-def log(value: float) -> Any:
+def log(value: Any) -> Any:
     """The natural logarithm in float32, for a positive value that float32 holds."""
     bits = np.float32(value).view(np.int32)
     exponent = np.int32((bits - _ROOT_HALF_BITS) >> 23)

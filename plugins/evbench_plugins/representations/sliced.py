@@ -9,6 +9,7 @@ import numpy as np
 
 from evbench import Events, Range
 from evbench.kernels import Event, kernel
+from evbench_plugins.representations.arithmetic import exp64
 from evbench_plugins.representations.base import UncheckedFold
 
 Slices = Annotated[int, Range(1, 256)]
@@ -21,7 +22,7 @@ _ROUNDING = 1e-9
 def _slice_of(event: Event, slices: int, total: int) -> Any:
     """An event's slice, and whether it has one: the last `total % slices` events do not."""
     size = total // slices
-    return np.int32(min(event.number / max(size, 1), slices - 1.0)), event.number < size * slices
+    return np.uint32(min(event.number / max(size, 1), slices - 1.0)), event.number < size * slices
 
 
 @dataclass(frozen=True)
@@ -57,32 +58,27 @@ class EventGroups(_WeightedCounts):
 
 
 @kernel
-def _bell(time: float, mean: float, sharpness: float) -> float:
-    return math.exp(-sharpness * (time - mean) ** 2)
+def _bell(time: float, mean: float, sharpness: float) -> Any:
+    return exp64(-sharpness * (time - mean) ** 2)
 
 
-@kernel
+@kernel(fastmath=True)
 def _fit_slice(t: Any, p: Any, start: int, bells: Any) -> None:
     """For ON and OFF: the slice's first time, their mean after it, 1 / 2σ², and m / Σg."""
-    span = max(t[-1] - t[0], 1)
+    first, span = t[0], max(t[-1] - t[0], 1)
     for off in range(2):
-        sign, count, total, squares = 1 - 2 * off, 0, 0.0, 0.0
+        sign, count, total, squares, mass = 1 - 2 * off, 0, 0.0, 0.0, 0.0
         for i in range(len(t)):
             count += p[i] == sign
-            total += (t[i] - t[0]) * (p[i] == sign)
+            total += (t[i] - first) * (p[i] == sign)
         mean = total / max(count, 1)
         for i in range(len(t)):
-            squares += (t[i] - t[0] - mean) ** 2 * (p[i] == sign)
-        spread = math.sqrt(squares / max(count - 1, 1)) + 1e-4 * span
+            squares += (t[i] - first - mean) ** 2 * (p[i] == sign)
+        sharpness = 0.5 / (math.sqrt(squares / max(count - 1, 1)) + 1e-4 * span) ** 2
+        for i in range(len(t)):
+            mass += _bell(t[i] - first, mean, sharpness) * (p[i] == sign)
         bell = bells[off]
-        bell[0], bell[1], bell[2], bell[3] = t[0] - start, mean, 0.5 / spread**2, count
-    on_mass = off_mass = 0.0
-    for i in range(len(t)):
-        side = np.uint8(p[i] < 0)
-        height = _bell(t[i] - t[0], bells[side, 1], bells[side, 2])
-        on_mass, off_mass = on_mass + height * (1 - side), off_mass + height * side
-    bells[0, 3] /= on_mass or 1.0
-    bells[1, 3] /= off_mass or 1.0
+        bell[0], bell[1], bell[2], bell[3] = first - start, mean, sharpness, count / (mass or 1.0)
 
 
 @kernel
@@ -115,5 +111,5 @@ class GaussianPolarities(_WeightedCounts):
         index, kept = _slice_of(event, k.slices, k.total)
         bell = k.bells[index, event.off]
         weight = bell[3] * _bell(event.t - bell[0], bell[1], bell[2])
-        rounded = max(math.ceil(weight - _ROUNDING), 1)
+        rounded = np.int32(max(weight + (1 - _ROUNDING), 1.0))
         return np.uint32(2 * index + event.off), np.float32(rounded if kept else 0)

@@ -40,6 +40,7 @@ def compare(
     task: Annotated[Specs, _narrowing("-t", "--task")] = None,
     dataset: Annotated[Specs, _narrowing("-d", "--dataset")] = None,
     representation: Annotated[Specs, _narrowing("-r", "--representation")] = None,
+    backbone: Annotated[Specs, _narrowing("-b", "--backbone")] = None,
     device: Device = "auto",
     metric: Annotated[Specs, typer.Option(help="Compare only this metric. It repeats.")] = None,
     time_threshold: Annotated[
@@ -59,15 +60,16 @@ def compare(
     if not math.isfinite(time_threshold + score_threshold):
         raise UsageError("a threshold must be a finite number")
     rules = findings.Rules(time_threshold / 100, score_threshold / 100, metric or ())
-    given = {"tasks": task, "datasets": dataset, "representations": representation}
-    options = {kind: specs for kind, specs in given.items() if specs}
+    kinds = "tasks", "datasets", "representations", "backbones"
+    given = task, dataset, representation, backbone
+    options = {kind: specs for kind, specs in zip(kinds, given, strict=True) if specs}
     if revisions:
         from evbench.compare.revisions import measure
         from evbench.compare.worker import Request
 
         sides = measure([base, new], Request(suite or _GATE_SUITE, options, [], device), rules)
     elif suite or options:
-        raise UsageError("a suite, -t, -d and -r choose what to run, so they need --revisions")
+        raise UsageError("a suite, -t, -d, -r and -b choose what to run, so they need --revisions")
     else:
         from evbench.compare.reading import read_sides
 

@@ -86,6 +86,8 @@ class Scores:
     by_seed: dict[int, float]
     per_sample: Sequence[Sequence[float | None]]
     """For each seed, the outcome on every test sample."""
+    exact: bool = False
+    """Whether nothing was left to chance, as in a count of parameters."""
 
     @property
     def value(self) -> float:
@@ -100,6 +102,8 @@ class Scores:
         # With one seed a side, pairing samples is a test only if it is the same seed.
         if not math.isnan(doubt) or self.by_seed.keys() == base.by_seed.keys():
             doubt = float(np.fmax(doubt, self._sample_doubt(base)))
+            if math.isnan(doubt) and self.exact and base.exact:
+                doubt = 0
         scale = abs(base.value) or abs(gap) or 1
         return Change(gap / scale, (gap - doubt) / scale, (gap + doubt) / scale)
 

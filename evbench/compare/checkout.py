@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import entry_points
@@ -142,14 +142,14 @@ class Checkout:
             (info / "entry_points.txt").write_text("".join(["[evbench]\n", *lines]), "utf-8")
 
     @cached_property
-    def _modules(self) -> set[str]:
+    def modules(self) -> set[str]:
         """The top-level modules that must come from this revision."""
         names = {package.stem for package in self.packages}
         plugins = {module for package in self.packages for module in package.modules}
         return plugins | (names & self._homes.keys())
 
     def environment(self) -> dict[str, str]:
-        homes = [self._homes[name] for name in sorted(self._modules) if name in self._homes]
+        homes = [self._homes[name] for name in sorted(self.modules) if name in self._homes]
         # Editable installs put folders of the working tree on the path.
         editable = [Path(entry).resolve() for entry in sys.path if os.path.isabs(entry)]
         homes += [self.tree / f.relative_to(self.repository) for f in editable if self._lent(f)]
@@ -166,19 +166,19 @@ class Checkout:
         inside = [folder for folder in apart if self.repository in folder.parents]
         return path.is_relative_to(self.repository) and not any(map(path.is_relative_to, inside))
 
-    def holds_any(self, modules: Mapping[str, str]) -> bool:
-        """Whether any of these files, by module name, is this revision's. Refuses impostors."""
-        held = False
-        for name, file in modules.items():
+    def holds(self, file: str) -> bool:
+        return Path(file).resolve().is_relative_to(self.tree)
+
+    def refuse_strays(self, files: Mapping[str, str], guarded: Collection[str]) -> None:
+        """No module may come from the working tree, nor a `guarded` one from an installed copy."""
+        for name, file in files.items():
             path = Path(file).resolve()
-            if path.is_relative_to(self.tree):
-                held = True
-            elif self._lent(path) or name.partition(".")[0] in self._modules:
+            suspect = self._lent(path) or name.partition(".")[0] in guarded
+            if suspect and not self.holds(file):
                 raise UsageError(
                     f"{self.revision} would run {path}, which is not part of that revision. "
                     "Commit it; for compiled extensions, build each side and compare the folders"
                 )
-        return held
 
 
 def _git(folder: Path, *arguments: str, **variables: str) -> str:

@@ -32,12 +32,14 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Side:
     checkout: Checkout
+    guarded: set[str]
+    """The top-level modules of either revision."""
     records: dict[str, Record] = field(default_factory=dict)
     """By trial, its latest record; or its first failure."""
     runs: dict[str, list[list[Record]]] = field(default_factory=dict)
     """By timed trial and process, its bursts."""
     is_used: bool = False
-    """Whether any of the revision's code has been imported."""
+    """Whether any plugin in its trials is the revision's."""
 
     def rows(self, trial: str | None = None) -> list[Row]:
         return rows_of([self.records[trial]] if trial else self.records.values(), self.runs)
@@ -62,7 +64,8 @@ class _Worker:
         if reply.error:
             message = reply.error.replace(str(checkout.tree), str(checkout.repository))
             raise UsageError(f"at {checkout.revision}: {message}")
-        self.side.is_used |= checkout.holds_any(reply.modules)
+        checkout.refuse_strays(reply.modules, self.side.guarded)
+        self.side.is_used |= any(map(checkout.holds, reply.plugins))
         return reply.records
 
     def run(self, number: int) -> Record:
@@ -77,15 +80,14 @@ def measure(
 ) -> tuple[list[Row], list[Row]]:
     """Each revision's rows. Trials that are not timed run once."""
     with tempfile.TemporaryDirectory(prefix="evbench-") as folder:
-        base, new = sides = [
-            _Side(Checkout(revision, Path(folder, str(index)).resolve()))
-            for index, revision in enumerate(revisions)
-        ]
+        checkouts = [Checkout(r, Path(folder, str(n)).resolve()) for n, r in enumerate(revisions)]
+        guarded = {module for checkout in checkouts for module in checkout.modules}
+        base, new = sides = [_Side(checkout, guarded) for checkout in checkouts]
         with _workers(sides, request) as (workers, plans):
             if not (base.is_used or new.is_used):
                 raise UsageError(
                     f"the suite {request.suite} runs no code from {base.checkout.repository}; "
-                    "name a representation of yours with -r"
+                    "name a plugin of yours with -r, -b or -t"
                 )
             pairs = _first_pass(workers, plans, rules)
         for count in range(1, _MOST_PAIRS):

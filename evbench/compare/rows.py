@@ -51,10 +51,10 @@ def _row(table: tables.Table, row: tables.Row, runs: list[list[Record]] | None) 
     conditions = {"data": record.data.fingerprint}
     if record.timed:
         conditions["hardware"] = f"{record.environment.hardware} ({record.environment.device})"
-    measurements: Measurements = {}
-    if not failure:
-        timed = record.timed and record.outcome.timings
-        measurements = _timings(record, runs) if timed else _scores(table, row)
+    measurements = {} if failure else _scores(table, row)
+    if not failure and record.timed and (timings := _timings(record, runs)):
+        # A time with no raw samples behind it, such as a compile time, cannot be tested.
+        measurements = {m: v for m, v in measurements.items() if not m.unit} | timings
     names = [metric.name for metric in (*record.metrics, *table.metrics)]
     return Row(table.title, row.label, identities, conditions, names, measurements, failure)
 
@@ -68,7 +68,6 @@ def _failure(row: tables.Row) -> str:
 
 
 def _timings(record: Record, runs: list[list[Record]] | None) -> Measurements:
-    """A timed score with no raw samples behind it, such as a compile time, cannot be tested."""
     metrics = [metric for metric in record.metrics if record.outcome.timings.get(metric.name)]
     if runs:
         return {m: Bursts([[_best(burst, m) for burst in run] for run in runs]) for m in metrics}
@@ -89,13 +88,15 @@ def _timing(record: Record, metric: Metric) -> Timing:
 def _scores(table: tables.Table, row: tables.Row) -> Measurements:
     """Each metric's overall score, or its score on each sequence if it has no other."""
     measurements: Measurements = {}
+    trained = any(record.outcome.curve for record in row.done)
     for metric in table.metrics:
+        exact = not (trained or (row.newest.timed and metric.unit))
         if estimate := row.get(metric):
             outcomes = [record.outcome.per_sample.get(metric.name, []) for record in row.done]
-            measurements[metric] = Scores(estimate.by_seed, outcomes)
+            measurements[metric] = Scores(estimate.by_seed, outcomes, exact)
             continue
         for (name, sequence), estimate in row.estimates.items():
             if name == metric.name and sequence != OVERALL:
                 part = Metric(f"{name} on {sequence}", metric.unit, metric.better)
-                measurements[part] = Scores(estimate.by_seed, [])
+                measurements[part] = Scores(estimate.by_seed, [], exact)
     return measurements

@@ -4,6 +4,7 @@ Each side runs the copy of this file that its own revision of evbench has, so th
 JSON value a line, must stay readable by other versions.
 """
 
+import inspect
 import os
 import sys
 import tempfile
@@ -43,6 +44,8 @@ class Reply:
     """The plan in reply to the request; later, the trial whose number was sent."""
     modules: dict[str, str] = field(default_factory=dict)
     """The files of the modules imported since the last reply."""
+    plugins: set[str] = field(default_factory=set)
+    """With the plan, the files that define its plugins."""
     error: str = ""
 
 
@@ -60,6 +63,12 @@ def _plan(request: Request) -> list[Job]:
     ]
 
 
+def _plugin_files(jobs: list[Job]) -> set[str]:
+    """Datasets are left out: a change to one makes other data, not a regression."""
+    plugins = (plugin for job in jobs for plugin in (job.task, job.representation, job.backbone))
+    return {inspect.getfile(type(plugin)) for plugin in plugins if plugin}
+
+
 def _run(job: Job) -> Record:
     if job.task.timed and "seconds" in job.task.parameters():
         job = replace(job, task=replace(job.task, seconds=_BURST_SECONDS))  # type: ignore[call-arg]
@@ -72,21 +81,21 @@ def _run(job: Job) -> Record:
 def _serve(lines: Iterator[bytes], send: Callable[[Reply], None]) -> None:
     seen: set[str] = set()
 
-    def reply(records: list[Record]) -> None:
+    def new_modules() -> dict[str, str]:
         fresh = {name: sys.modules[name] for name in sys.modules.keys() - seen}
         seen.update(fresh)
         files = {name: getattr(m, "__dict__", {}).get("__file__") for name, m in fresh.items()}
         # torch gives some of its made-up modules a bare file name.
-        send(Reply(records, {n: f for n, f in files.items() if f and os.path.isabs(f)}))
+        return {name: file for name, file in files.items() if file and os.path.isabs(file)}
 
     try:
         jobs = _plan(msgspec.json.decode(next(lines), type=Request))
     except (Error, OSError) as error:
         send(Reply(error=str(error)))
         return
-    reply([job.record for job in jobs])
+    send(Reply([job.record for job in jobs], new_modules(), _plugin_files(jobs)))
     for line in lines:
-        reply([_run(jobs[int(line)])])
+        send(Reply([_run(jobs[int(line)])], new_modules()))
 
 
 def main() -> None:

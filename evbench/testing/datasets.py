@@ -45,8 +45,10 @@ def lists_the_same_samples_each_time(dataset: Dataset) -> None:
 
 
 def can_be_split(dataset: Dataset) -> None:
-    split = _source(dataset).split()
-    expect(split.test or split.validation, "the split holds nothing out")
+    source = _source(dataset)
+    # Data for pretraining has no test part.
+    sizes = source.divide(validation_only=not source.split().test).sizes
+    expect(sizes["test"] or sizes["validation"], "the split holds nothing out")
 
 
 def gives_the_targets_it_provides(dataset: Dataset) -> None:

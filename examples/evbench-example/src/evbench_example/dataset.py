@@ -27,5 +27,5 @@ class Bars(evbench.ClassificationDataset):
         t = random.integers(DURATION_US, size=EVENTS)
         x = (t * SIZE // DURATION_US + random.integers(-2, 3, EVENTS)).clip(0, SIZE - 1)
         x = SIZE - 1 - x if sample.label else x
-        y, p = random.integers(SIZE, size=EVENTS), random.integers(2, size=EVENTS)
+        y, p = random.integers(SIZE, size=EVENTS), random.random(EVENTS) < 0.8
         return evbench.Example(evbench.Events(x, y, t, p, width=SIZE, height=SIZE))

@@ -26,7 +26,7 @@ def _degenerate_windows() -> dict[str, Events]:
         "a window of hours": (x, y, t * 200_000, p),
         "Unix timestamps": (x, y, t + _EPOCH_US, p),
     }
-    windows = {name: Events(*four, WIDTH, HEIGHT) for name, four in columns.items()}  # type: ignore[misc]
+    windows = {name: Events(*four, WIDTH, HEIGHT) for name, four in columns.items()}
     return windows | {
         "a window wider than its events": Events(x, y, t + 9000, p, WIDTH, HEIGHT, 0, 99_000),
         "a 1×1 sensor": random_events(2, 9, 1, 1),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evbench.contracts.backbone import Backbone, Shape
-from evbench.contracts.dataset import Dataset, Example, Listing, Sample
+from evbench.contracts.dataset import Dataset, Example, Listing, Part, Sample
 from evbench.contracts.representation import Representation
 from evbench.events import Events
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Unequal, so that a swap of x and y shows.
 WIDTH, HEIGHT = 40, 24
+_SIZES: dict[Part, int] = {"train": 8, "validation": 2, "test": 4}
 
 
 def random_events(seed: int, count: int = 600, width: int = WIDTH, height: int = HEIGHT) -> Events:
@@ -38,11 +39,8 @@ class ToyDataset(Dataset):
     cached: ClassVar[bool] = False
 
     def listing(self) -> Listing:
-        samples = [
-            Sample(f"{part}/{index}", part, index % 2, source=first + index)
-            for part, first, count in (("train", 0, 8), ("validation", 8, 2), ("test", 10, 4))
-            for index in range(count)
-        ]
+        parts = [part for part, count in _SIZES.items() for _ in range(count)]
+        samples = [Sample(str(n), part, n % 2, source=n) for n, part in enumerate(parts)]
         return Listing(samples, ("even", "odd"), (WIDTH, HEIGHT))
 
     def load(self, sample: Sample) -> Example:
@@ -71,6 +69,6 @@ class ToyBackbone(Backbone):
 
         class OneLevel(nn.Sequential):
             def forward(self, input: Any) -> Any:
-                return [super().forward(input)]
+                return [super().forward(input)]  # type: ignore[no-untyped-call]
 
         return OneLevel(nn.Conv2d(shape.channels, 4, 3, stride=2))

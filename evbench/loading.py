@@ -80,7 +80,8 @@ def _parse(path: Path, _modified: int) -> tuple[str, list[tuple[int, str]]]:
     """A file's normalised code, and the (relative level, dotted name) of all it may import."""
     tree = ast.parse(path.read_bytes())
     imports = []
-    for node in ast.walk(tree):
+    at_run_time = [node for node in tree.body if not _is_for_type_checkers(node)]
+    for node in ast.walk(ast.Module(at_run_time, [])):
         if isinstance(node, ast.Import):
             imports += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -88,6 +89,10 @@ def _parse(path: Path, _modified: int) -> tuple[str, list[tuple[int, str]]]:
             imports += [(node.level, base)]
             imports += [(node.level, f"{base}.{alias.name}") for alias in node.names]
     return ast.unparse(tree), imports
+
+
+def _is_for_type_checkers(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
 
 
 def _own_files(

@@ -13,7 +13,7 @@ from evbench.contracts.task import Outcome, PretrainingTask, Task, Trial
 from evbench.data import DataSource
 from evbench.errors import UsageError
 from evbench.files import digest
-from evbench.runner import environment
+from evbench.runner import environment, machine
 from evbench.runner.identity import plugin_info
 from evbench.runner.progress import Monitor
 from evbench.runner.trial import left_out
@@ -41,7 +41,7 @@ def pretrain(
     key = digest(division.fingerprint, plugin_info(method), seed)
     workspace = weights.with_name(f"{weights.name}.{key}.work")
     workspace.mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace / "lock"), Monitor() as monitor:
+    with FileLock(workspace / "lock"), machine.shared(), Monitor() as monitor:
         with monitor.bar(f"decoding {data.label}") as progress:
             splits = division.open(progress)
         log.info("%d training and %d validation samples", len(splits.train), len(splits.validation))

@@ -3,7 +3,7 @@
 import ctypes
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 from torch import Tensor
@@ -43,6 +43,7 @@ def repeatable(seed: int, device: str) -> Iterator[None]:
     """Seed torch and pick cuDNN's deterministic kernels, then put the caller's state back."""
     on_gpu = device != "cpu"
     with (
+        torch.cuda.device(device) if on_gpu else nullcontext(),
         torch.random.fork_rng(devices=[torch.device(device)] if on_gpu else []),
         torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True),
     ):

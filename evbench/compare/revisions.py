@@ -160,7 +160,8 @@ def _first_pass(
 
 
 def _timed_pairs(base: dict[int, Record], new: dict[int, Record]) -> Iterator[_Pair]:
-    rows, places = [], {}
+    rows = []
+    places: dict[int, tuple[int, str]] = {}
     for records in (base, new):
         timed = {n: rows_of([record])[0] for n, record in records.items() if record.timed}
         places |= {id(row): (number, records[number].trial_id) for number, row in timed.items()}

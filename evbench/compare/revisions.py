@@ -169,7 +169,8 @@ def _timed_pairs(base: dict[int, Record], new: dict[int, Record]) -> Iterator[_P
     for olds, news in matches(*rows):
         for old, row in zip(olds, news, strict=False):
             if old.conditions == row.conditions:
-                yield _Pair(*zip(places[id(old)], places[id(row)], strict=True))
+                before, after = places[id(old)], places[id(row)]
+                yield _Pair((before[0], after[0]), (before[1], after[1]))
 
 
 def _take_turns(workers: Sequence[_Worker], pair: _Pair) -> None:

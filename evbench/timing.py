@@ -2,8 +2,8 @@
 
 import gc
 import statistics
-import time
 from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import Any, TypeVar
 
 __all__ = ["PACE", "elapsed", "pace", "time_rounds"]
@@ -16,13 +16,13 @@ T = TypeVar("T")
 
 def elapsed(call: Callable[[T], Any], argument: T, device: str = "cpu") -> float:
     """Seconds for one call, including all the work that it queues on a GPU."""
-    began = time.perf_counter()
+    began = perf_counter()
     call(argument)
     if device != "cpu":
         import torch
 
         torch.cuda.synchronize(device)
-    return time.perf_counter() - began
+    return perf_counter() - began
 
 
 def pace() -> float:
@@ -45,10 +45,10 @@ def time_rounds(
     for argument in arguments:
         elapsed(call, argument, device)
     rounds: list[list[float]] = []
-    deadline, collecting = time.perf_counter() + seconds, gc.isenabled()
+    deadline, collecting = perf_counter() + seconds, gc.isenabled()
     gc.disable()
     try:
-        while len(rounds) < fewest or time.perf_counter() < deadline:
+        while len(rounds) < fewest or perf_counter() < deadline:
             rounds.append([elapsed(call, argument, device) for argument in arguments])
     finally:
         if collecting:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evbench.cli import reading
-from evbench.cli.console import stderr
+from evbench.console import stderr
 
 
 def encode(

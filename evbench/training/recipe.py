@@ -12,7 +12,7 @@ _WARM_UP_SHARE = 0.15
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     epochs: Annotated[int, Range(1)] = 10
-    batch_size: Annotated[int, Range(1, 65536)] = 32
+    batch_size: Annotated[int, Range(1, 65536)] = 16
     lr: Annotated[float, Range(0)] = 1e-3
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
     weight_decay: Annotated[float, Range(0)] | None = None

@@ -29,13 +29,11 @@ class Throughput(Task):
 
     It times up to `samples` evenly spaced held-out samples, round after round for `seconds`.
     `batch_size=1` times single calls on the CPU; more times `batch` on the run's device.
-    `compile_s` is what the first call of this process took beyond a warm one.
     """
 
     metrics: ClassVar[tuple[Metric, ...]] = (
         Metric("latency_ms", "ms", "lower"),
         Metric("events_per_s", "events/s", "higher"),
-        Metric("compile_s", "s", "lower"),
     )
     timed: ClassVar[bool] = True
 
@@ -64,10 +62,11 @@ class Throughput(Task):
             "events_per_s": events / rounds.sum(axis=1),
         }
         scores = [Score(name, float(np.median(values))) for name, values in timings.items()]
-        scores.append(Score("compile_s", max(0.0, first - float(np.median(rounds[:, 0])))))
         kept = spread(len(rounds), _STORED_ROUNDS)
         raw = {name: [float(f"{v:.5g}") for v in values[kept]] for name, values in timings.items()}
         details = {"events_per_call": events / len(batches), PACE: paces / 2}
+        # Not a score: it is near 0 whenever an earlier trial of this process did the compiling.
+        details["compile_s"] = max(0.0, first - float(np.median(rounds[:, 0])))
         return Outcome(scores, timings=raw, details=details)
 
 

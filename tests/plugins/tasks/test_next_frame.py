@@ -39,7 +39,7 @@ def test_pretraining_learns_and_writes_weights_that_describe_themselves(tmp_path
         about = file.metadata()
     assert (about["width"], about["variant"]) == ("2", "released")
     assert '"gain":[0.5,1.0,50.0]' in about["input_scaling"]
-    assert about["command"].startswith(f"evbench pretrain -d {TINY} -t next-frame:epochs=4:")
+    assert about["command"].startswith(f"evbench pretrain -d {TINY} -t {task}:epochs=4")
     evrepsl = evbench.representation(f"evrepsl:weights={weights}")
     assert evrepsl(evbench.Events([1], [2], [3], [1], 20, 10)).shape == (5, 10, 20)
 

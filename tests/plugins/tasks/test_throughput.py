@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from evbench import timing
+from evbench.runner.store import read_records
 from tests import toys
 from tests.toys import value
 
@@ -27,4 +28,5 @@ def test_compile_time_stands_apart_from_latency(tmp_path, monkeypatch, batch_siz
     )
     assert value(frame, "latency_ms") == pytest.approx(2 * batch_size)
     assert value(frame, "events_per_s") == pytest.approx(256 / 0.002)
-    assert value(frame, "compile_s") == pytest.approx(5)
+    (record,) = read_records([tmp_path])
+    assert record.outcome.details["compile_s"] == pytest.approx(5)

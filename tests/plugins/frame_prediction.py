@@ -7,13 +7,13 @@ import argparse
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 import evbench
 from evbench import spec
 
 # The packaged weights were trained on seed 0.
-UNSEEN = "sim-davis:seed=2027:sequences={}:pairs=2:width=240:height=180"
+UNSEEN = "sim-davis:seed=2027:sequences=100:pairs=1:width={}:height={}"
 
 
 def load_pairs(dataset_spec, evrepsl):
@@ -43,26 +43,33 @@ def refitted_mae(before, after, change, gain):
         method="Nelder-Mead",
         options={"xatol": 1e-3, "fatol": 1e-6},
     )
-    return fit.fun
+    return float(fit.fun)
 
 
-def on_simulated_scenes(evrepsl, scenes):
+def best_blur(before, after, integral):
+    def error(sigma):
+        return refitted_mae(before, after, gaussian_filter(integral, (0, sigma, sigma)), 0.3)
+
+    return float(minimize_scalar(error, bounds=(0.2, 3), options={"xatol": 0.02}).fun)
+
+
+def on_simulated_scenes(evrepsl, width=96, height=96):
     """RepGen as it is, against the raw integral with a threshold and k fitted to these scenes."""
-    before, after, integral, learned = load_pairs(UNSEEN.format(scenes), evrepsl)
+    before, after, integral, learned = load_pairs(UNSEEN.format(width, height), evrepsl)
     k = evrepsl.ready_stage("cpu").repgen.k.item()
     return {
         "raw": refitted_mae(before, after, integral, 0.25),
+        "best blur": best_blur(before, after, integral),
         "repgen": mae(before, after, learned, k),
     }
 
 
 def on_real_pairs(evrepsl, root):
     before, after, integral, learned = load_pairs(f"ijrr:root={root}", evrepsl)
-    blurs = [gaussian_filter(integral, (0, s, s)) for s in np.arange(0.3, 2, 0.1)]
     return {
         "pairs": len(before),
         "raw": refitted_mae(before, after, integral, 0.25),
-        "best blur": min(refitted_mae(before, after, blur, 0.25) for blur in blurs),
+        "best blur": best_blur(before, after, integral),
         "repgen": refitted_mae(before, after, learned, 1),
     }
 
@@ -71,9 +78,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weights", default="none")
     parser.add_argument("--ijrr")
-    parser.add_argument("--scenes", type=int, default=50)
     arguments = parser.parse_args()
     representation = evbench.representation(f"evrepsl:weights={arguments.weights}")
-    print("simulated", on_simulated_scenes(representation, arguments.scenes))
+    for size in [(96, 96), (240, 180)]:
+        print("simulated", size, on_simulated_scenes(representation, *size))
     if arguments.ijrr:
         print("real", on_real_pairs(representation, arguments.ijrr))

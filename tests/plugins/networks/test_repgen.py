@@ -73,7 +73,7 @@ def test_packaged_weights_come_from_simulated_data_and_extend_evrep():
 
 
 def test_packaged_weights_predict_unseen_simulated_frames():
-    errors = frame_prediction.on_simulated_scenes(evbench.representation("evrepsl"), scenes=12)
+    errors = frame_prediction.on_simulated_scenes(evbench.representation("evrepsl"))
     assert errors["repgen"] <= 0.75 * errors["raw"]
 
 

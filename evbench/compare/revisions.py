@@ -18,6 +18,7 @@ from evbench.compare.findings import Rules, Verdict, compare, matches
 from evbench.compare.rows import Row, rows_of
 from evbench.compare.worker import Reply, Request
 from evbench.errors import UsageError
+from evbench.runner import machine
 from evbench.runner.record import Record
 from evbench.runner.trial import title
 
@@ -79,7 +80,7 @@ def measure(
     revisions: Sequence[str], request: Request, rules: Rules
 ) -> tuple[list[Row], list[Row]]:
     """Each revision's rows. Trials that are not timed run once."""
-    with tempfile.TemporaryDirectory(prefix="evbench-") as folder:
+    with machine.alone(), tempfile.TemporaryDirectory(prefix="evbench-") as folder:
         checkouts = [Checkout(r, Path(folder, str(n)).resolve()) for n, r in enumerate(revisions)]
         guarded = {module for checkout in checkouts for module in checkout.modules}
         base, new = sides = [_Side(checkout, guarded) for checkout in checkouts]

@@ -87,7 +87,10 @@ def expand(base: type[P], spec: str | P, **overrides: Any) -> list[Choice[P]]:
     try:
         _check_keys(cls, given)
         given |= {k: v for k, v in overrides.items() if k in hints and v is not None}
-        axes = {k: _axis(cls, k, given[k]) for k in given}
+        if isinstance(spec, str):
+            axes = {k: _axis(cls, k, given[k]) for k in given}
+        else:  # an instance is one plugin, whatever commas its text holds
+            axes = {k: [parse_parameter(cls, k, given[k])] for k in given}
         if (size := math.prod(map(len, axes.values()))) > MAX_TRIALS:
             raise LimitError(f"{name}: a grid of {size:,} is past the limit of {MAX_TRIALS:,}")
         grid = [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,34 @@ def test_parameters_without_the_decorator_are_not_silently_ignored(tmp_path):
     (tmp_path / "mine.py").write_text(MINE.replace("@dataclass(frozen=True)", ""))
     with pytest.raises(UsageError, match="needs @dataclass"):
         evbench.representation(f"{tmp_path}/mine.py:Mine")
+
+
+@dataclass(frozen=True)
+class Listy(Backbone):
+    widths: list[int] = field(default_factory=lambda: [1, 2])
+
+
+@dataclass(frozen=True)
+class Mixed(Backbone):
+    pair: tuple[int, float] = (1, 0.5)
+    note: str = ""
+
+
+def test_a_parameter_that_can_change_is_refused_with_the_remedy():
+    with pytest.raises(UsageError, match=r"widths holds a list.*tuple\[int, \.\.\.\]"):
+        Listy()
+
+
+def test_text_is_not_passed_on_in_place_of_a_type_that_it_cannot_become():
+    with pytest.raises(UsageError, match="widths=12 is not valid"):
+        Listy(widths="12")
+
+
+def test_a_tuple_of_fixed_length_checks_each_place():
+    assert Mixed(pair="2+0.25").pair == (2, 0.25)
+    with pytest.raises(UsageError, match="2 values joined by"):
+        Mixed(pair="1+2+3")
+
+
+def test_an_instance_is_never_a_grid():
+    assert [choice.plugin.note for choice in spec.expand(Backbone, Mixed(note="a,b"))] == ["a,b"]

@@ -55,7 +55,9 @@ def convert(value: Any, hint: Any) -> Any:
     elif origin is tuple:
         items = filter(None, value.split("+")) if isinstance(value, str) else value
         items = [items] if isinstance(items, numbers.Number) else items
-        return tuple(convert(item, arguments[0]) for item in items)
+        if arguments[-1] is ...:
+            return tuple(convert(item, arguments[0]) for item in items)
+        return tuple(convert(*pair) for pair in zip(items, arguments, strict=True))
     else:
         return _convert_scalar(value, hint)
     raise ValueError(value)
@@ -63,6 +65,9 @@ def convert(value: Any, hint: Any) -> Any:
 
 def _convert_scalar(value: Any, hint: Any) -> Any:
     if hint not in _WORDS:
+        # Text cannot become such a type, and passed on as text it would be misread in silence.
+        if type(value) is str and hint not in (Any, object):
+            raise ValueError(value)
         return value
     text = spell(value).lower()
     if hint is NoneType and text == "none":
@@ -96,9 +101,11 @@ def describe(hint: Any) -> str:
         return " ".join([describe(arguments[0]), *bounds])
     if origin is Literal:
         return " or ".join(map(spell, arguments))
+    if origin is tuple and arguments[-1] is not ...:
+        return f"{len(arguments)} values joined by +: {'; '.join(map(describe, arguments))}"
     if origin is tuple:
         return f"values joined by +, each {describe(arguments[0])}"
-    return _WORDS.get(hint, str(hint))
+    return _WORDS.get(hint, f"{hint}, from Python")
 
 
 def spell(value: Any) -> str:

@@ -51,6 +51,14 @@ def _parameter_types(cls: type) -> dict[str, Any]:
 def parse_parameter(cls: type[Plugin], name: str, value: Any) -> Any:
     hint = parameter_types(cls)[name]
     try:
-        return convert(value, hint)
+        value = convert(value, hint)
     except (ValueError, TypeError):
         raise UsageError(f"{name}={spell(value)} is not valid: give {describe(hint)}") from None
+    try:
+        hash(value)
+    except TypeError:
+        raise UsageError(
+            f"{name} holds a {type(value).__name__}, which can change, so it cannot identify a "
+            "trial. Declare it as a tuple, such as tuple[int, ...], or as the Path of a file"
+        ) from None
+    return value

@@ -13,6 +13,8 @@ from evbench.errors import UsageError, suggest
 from evbench.files import digest
 
 _LOOSE_FILE = "evbench_file_"
+# By module, its spec and its digest. A reload makes a new spec.
+_digests: dict[str, tuple[object, str]] = {}
 
 
 def load(import_string: str) -> Any:
@@ -53,12 +55,19 @@ def loose_import_string(cls: type) -> str | None:
     return f"{sys.modules[cls.__module__].__file__}:{cls.__name__}"
 
 
-@cache
 def source_digest(module_name: str) -> str:
     """Hash a module's code with all that it imports from its own package or folder.
 
-    Comments and layout do not count. A module with no file gives an empty string.
+    Comments and layout do not count. A module with no file gives an empty string. A file
+    edited while Python runs keeps its hash until its module is reloaded.
     """
+    spec = getattr(sys.modules[module_name], "__spec__", None)
+    if module_name not in _digests or _digests[module_name][0] is not spec:
+        _digests[module_name] = spec, _read_digest(module_name)
+    return _digests[module_name][1]
+
+
+def _read_digest(module_name: str) -> str:
     file = getattr(sys.modules[module_name], "__file__", None)
     if not file or not file.endswith(".py") or not Path(file).is_file():
         return ""

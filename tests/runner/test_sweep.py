@@ -1,3 +1,4 @@
+import importlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -157,3 +158,18 @@ def test_a_model_can_be_tested_on_another_dataset(tmp_path):
     frame = toys.run(tmp_path, test_on=toys.Halves(side=12, test=4))
     assert value(frame, "accuracy", representation="floor") == 0.5
     assert set(frame.dataset) == {"Halves → Halves:side=12:test=4"}
+
+
+def test_an_edited_module_reruns_once_it_is_reloaded(tmp_path, trained, monkeypatch):
+    def accuracy():
+        frame = toys.run(tmp_path, representations=module.Mine())
+        return value(frame, "accuracy", representation="Mine")
+
+    (file := tmp_path / "reloaded.py").write_text(MINE.replace("GAIN", "1"))
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("reloaded")
+    assert accuracy() == 1
+    file.write_text(MINE.replace("GAIN", "0.0"))
+    assert (accuracy(), len(trained)) == (1, 1)
+    importlib.reload(module)
+    assert accuracy() < 1

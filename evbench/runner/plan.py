@@ -10,6 +10,7 @@ from typing import Any
 from evbench import spec
 from evbench.contracts.backbone import Backbone
 from evbench.contracts.dataset import Dataset
+from evbench.contracts.identity import storable
 from evbench.contracts.parameters import spell
 from evbench.contracts.representation import Representation
 from evbench.contracts.task import PretrainingTask, Task
@@ -19,7 +20,7 @@ from evbench.files import digest
 from evbench.limits import MAX_TRIALS
 from evbench.runner import environment
 from evbench.runner.experiment import Experiment
-from evbench.runner.identity import plugin_info, storable
+from evbench.runner.identity import plugin_info
 from evbench.runner.record import FLOOR, DataInfo, PluginInfo, Record
 from evbench.spec import Choice
 
@@ -106,8 +107,6 @@ class _Grid:
                 f"{protocol.label} on {dataset.name} makes weights, not a table: use "
                 "`evbench pretrain`, or name another task"
             )
-        if protocol.candidates and not task.validation_share():
-            raise UsageError(f"{protocol.label}: choosing from a grid needs validation data")
         if task.uses_backbone and not self.backbones:
             raise UsageError(f"{protocol.label} needs a backbone")
         for point in protocol.points:
@@ -222,6 +221,11 @@ class _Planner:
             )
         if withheld and not data.sizes["validation"]:
             raise UsageError(f"--validation-only needs validation samples; {dataset.name} has none")
+        if protocol.candidates and not data.sizes["validation"]:
+            raise UsageError(
+                f"{protocol.label}: choosing from a grid needs validation data, and "
+                f"{dataset.name} has none. Raise validation=, or give one value"
+            )
         # Only a timing is keyed by its hardware, so only then must the device be known now.
         device = environment.resolve_device(self._device) if task.timed else "cpu"
         record = Record(

@@ -8,11 +8,11 @@ from typing import Any
 from evbench import spec
 from evbench.contracts.backbone import Backbone
 from evbench.contracts.dataset import Dataset
+from evbench.contracts.identity import storable
 from evbench.contracts.plugin import Plugin
 from evbench.contracts.representation import Representation
 from evbench.contracts.task import Task
 from evbench.runner.experiment import Experiment
-from evbench.runner.identity import storable
 from evbench.runner.record import Published, Record, SuiteInfo
 from evbench.runner.suite_file import Suite
 from evbench.runner.suite_specs import differences, parts

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from evbench.contracts.identity import code_digest, storable
 from evbench.contracts.representation import LearnedRepresentation
 from evbench.events import Events
 from evbench.files import cache_folder, digest
-from evbench.loading import source_digest
 
 DEFAULT_LIMIT_GB = 16
 
@@ -25,10 +25,12 @@ class StageCache:
         parameters = representation.parameters() | {"channels": ()}
         self._whole = type(representation)(**parameters)
         self._selection, self._device = representation.selection, device
-        code = source_digest(type(representation).__module__)
-        kind = torch.device(device).type
         name = digest(
-            type(representation).__name__, parameters, representation.weights_name(), code, kind
+            type(representation).__name__,
+            {key: storable(value) for key, value in parameters.items()},
+            representation.weights_name(),
+            code_digest(type(representation)),
+            torch.device(device).type,
         )
         self._folder = cache_folder(f"stages/{name}")
         limit = float(os.environ.get("EVBENCH_STAGE_CACHE_GB", DEFAULT_LIMIT_GB)) * 2**30

@@ -87,3 +87,9 @@ def test_the_whole_grid_is_checked_before_anything_trains(tmp_path, options, mes
     with pytest.raises(Error, match=message):
         toys.run(tmp_path, **options)
     assert not list(tmp_path.rglob("*.json"))
+
+
+def test_a_grid_needs_validation_samples_and_not_only_a_share_of_them():
+    request = {"tasks": ["classification:lr=0.1,0.2"], "representations": [toys.Signed()]}
+    with pytest.raises(Error, match="choosing from a grid needs validation data"):
+        planned(datasets=[toys.Halves(train=1)], **request)

@@ -13,6 +13,7 @@ from evbench.contracts.dataset import Example
 from evbench.contracts.representation import LearnedRepresentation, Representation
 from evbench.contracts.task import Examples
 from evbench.events import Events
+from evbench.training.acceleration import GPU_TURN
 from evbench.training.stage_cache import StageCache
 from evbench.training.task import TrainingTask
 
@@ -39,6 +40,10 @@ class Encoder:
         self._cache = None
         if isinstance(representation, LearnedRepresentation) and not representation.trainable:
             self._cache = StageCache(representation, device)
+
+    @property
+    def has_frozen_stage(self) -> bool:
+        return self._cache is not None
 
     def __call__(self, windows: Sequence[Events], repeats: bool) -> Sequence[Any]:
         representation = self.representation
@@ -68,7 +73,7 @@ class Feed:
 
     def plain(self, rows: Rows) -> Batch:
         if self._resident:
-            index = torch.from_numpy(rows).to(self._encode.device)
+            index = self._send(rows)
             return Batch(*([part[index] for part in parts] for parts in self._resident))
         return self._batch(rows, [self.examples[int(row)] for row in rows], repeats=True)
 
@@ -79,8 +84,12 @@ class Feed:
     def _batch(self, rows: Rows, examples: Sequence[Example], repeats: bool) -> Batch:
         samples = [self.examples.samples[row] for row in rows]
         columns = zip(*map(self._task.targets, examples, samples), strict=True)
-        targets = [torch.from_numpy(np.stack(part)).to(self._encode.device) for part in columns]
+        targets = [self._send(np.stack(part)) for part in columns]
         return Batch(self._encode([example.events for example in examples], repeats), targets)
+
+    def _send(self, values: NDArray[Any]) -> Tensor:
+        # A blocking copy would wait for the GPU to finish the step before.
+        return torch.from_numpy(values).to(self._encode.device, non_blocking=True)
 
     def in_order(self, at_most: int | None = None) -> Iterator[Batch]:
         """Every sample unchanged, or `at_most` of them, evenly spaced."""
@@ -105,17 +114,22 @@ class Feed:
         """Prepare each batch while the GPU works on the one before.
 
         On the CPU the network already fills every core, and another thread would only stall it.
+        A frozen stage may record a CUDA graph of its own, which it cannot do beside the step.
         """
-        if self._encode.device == "cpu" or self._resident:
+        if self._encode.device == "cpu" or self._resident or self._encode.has_frozen_stage:
             return map(make, batches)
         return one_ahead(make, batches)
 
 
 def one_ahead(make: Callable[[Rows], Batch], batches: Iterable[Rows]) -> Iterator[Batch]:
+    def in_turn(rows: Rows) -> Batch:
+        with GPU_TURN:
+            return make(rows)
+
     with ThreadPoolExecutor(1) as pool:
         waiting = []
         for rows in batches:
-            waiting.append(pool.submit(make, rows))
+            waiting.append(pool.submit(in_turn, rows))
             if len(waiting) > 1:
                 yield waiting.pop(0).result()
         yield from (future.result() for future in waiting)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from evbench.training.acceleration import Replay
+from evbench.training.acceleration import Replay, can_compile_for_cuda
 from evbench.training.feed import Batch
 from evbench.training.model import Model
 from evbench.training.task import TrainingTask
@@ -27,11 +27,13 @@ class Step:
         self._forward: Callable[..., Tensor] = model
         fixed_shapes = model.stage is None
         repays = self._device == "cuda" and fixed_shapes and steps >= _STEPS_THAT_REPAY_COMPILING
-        if task.compile is True or (task.compile == "auto" and repays):
+        if task.compile is True or (task.compile == "auto" and repays and can_compile_for_cuda()):
             # Compiled code is cached by the network's structure, so later seeds reuse it.
-            self._forward = torch.compile(model)
+            # Left to itself, torch would answer a second channel count with slower, general code.
+            self._forward = torch.compile(model, dynamic=False if fixed_shapes else None)
         self._inputs = 1
-        self._run = Replay(self._gradients) if graphable and fixed_shapes else self._gradients
+        self._replay = Replay(self._gradients)
+        self._run = self._replay if graphable and fixed_shapes else self._gradients
 
     def __call__(self, batch: Batch, lr: float) -> Tensor:
         self._inputs = len(batch.inputs)
@@ -43,7 +45,7 @@ class Step:
 
     def _gradients(self, *tensors: Any) -> Tensor:
         """Leave the batch's gradients on the parameters. A replay refills the same tensors."""
-        self.optimizer.zero_grad()
+        self.optimizer.zero_grad(set_to_none=not self._replay.recorded)
         # A recorded graph must not keep autocast's cached copies of the weights.
         with torch.autocast(self._device, torch.bfloat16, self._bfloat16, cache_enabled=False):
             outputs = self._forward(*tensors[: self._inputs])

@@ -130,7 +130,9 @@ class TrainingTask(Recipe, Task):
         outcome = Outcome()
         sequences = defaultdict(list)
         for index, sample in enumerate(data.test.samples):
-            sequences[sample.sequence].append(index)
+            # A sequence that happens to be called `all` must not pass for the overall score.
+            own_name = f"{OVERALL} (sequence)" if sample.sequence == OVERALL else sample.sequence
+            sequences[own_name].append(index)
         sequences.pop("", None)
         left_out = {}
         for name in (metric.name for metric in self.metrics):

@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -6,10 +8,11 @@ import pytest
 import torch
 
 import evbench
-from evbench import Task, Trial, spec
+from evbench import Sample, Splits, Task, Trial, spec
 from evbench.data import DataSource
-from evbench.training import Recipe, checkpoint, feed
+from evbench.training import Recipe, acceleration, checkpoint, feed
 from tests import toys
+from tests.plugins.tasks.trials import Listed
 
 
 def train(folder, task="", representation=None, progress=lambda done, total: None, seed=0):
@@ -87,6 +90,32 @@ def test_batches_prepared_ahead_keep_their_order():
     assert list(feed.one_ahead(lambda rows: rows * 2, range(5))) == [0, 2, 4, 6, 8]
 
 
+def test_no_batch_is_prepared_while_a_graph_is_recorded():
+    def finds_the_turn_free():
+        if free := acceleration.GPU_TURN.acquire(blocking=False):
+            acceleration.GPU_TURN.release()
+        return free
+
+    def make(rows):
+        with ThreadPoolExecutor(1) as recorder:
+            return recorder.submit(finds_the_turn_free).result()
+
+    assert list(feed.one_ahead(make, range(2))) == [False, False]
+    assert finds_the_turn_free()
+
+
+def test_a_sequence_called_all_is_kept_apart_from_the_overall_score():
+    test = Listed()
+    test.samples = [Sample("a", sequence="all"), Sample("b", sequence="rest")]
+    task = spec.single(Task, "flow").plugin
+    outcome = task.outcome(Splits(Listed(), Listed(), test), {}, {"aee": np.array([1.0, 3.0])})
+    assert {s.sequence: s.value for s in outcome.scores} == {
+        "all": 2,
+        "all (sequence)": 1,
+        "rest": 3,
+    }
+
+
 STAGED = []
 
 
@@ -122,6 +151,25 @@ def test_a_frozen_stage_runs_once_for_all_seeds_epochs_and_channels(tmp_path, st
     next(stage_cache.glob("*/*")).write_bytes(b"cut")
     assert same_weights(train(tmp_path, ":epochs=2", Frozen()), first)
     assert len(STAGED) == 65
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromFile(Frozen):
+    bias: Path
+
+    def stage(self):
+        stage = super().stage()
+        torch.nn.init.constant_(stage.bias, float(self.bias.read_text()))
+        return stage
+
+
+def test_a_frozen_stage_runs_again_when_its_file_changes(tmp_path, stage_cache):
+    means = []
+    for bias in "05":
+        (tmp_path / "bias").write_text(bias)
+        learner = train(tmp_path, ":epochs=1", FromFile(bias=tmp_path / "bias"))
+        means.append(learner.model.mean[0].item())
+    assert means[1] == pytest.approx(means[0] + 5)
 
 
 def test_the_stage_cache_stays_within_its_limit(tmp_path, stage_cache, monkeypatch):

@@ -63,8 +63,12 @@ class SqueezeExcite(nn.Module):
         self.excite = nn.Linear(units, channels, bias=False)
 
     def forward(self, images: Tensor) -> Tensor:
-        # Unlike `mean`, this pooling keeps its gradient channels-last.
-        means = functional.avg_pool2d(images, images.shape[2:]).flatten(1)
+        if images.is_cuda:
+            # CUDA's pooling would sum a whole channel in one thread.
+            means = images.mean((2, 3))
+        else:
+            # Unlike `mean`, this pooling keeps its gradient channels-last.
+            means = functional.avg_pool2d(images, images.shape[2:]).flatten(1)
         gates: Tensor = self.excite(self.squeeze(means).relu()).sigmoid()
         return images * gates[:, :, None, None]
 

@@ -23,6 +23,11 @@ class TimmBuilder:
             near = suggest(self.name, timm.list_models())
             advice = near if near.startswith("Did") else "timm.list_models() lists them."
             raise UsageError(f"timm has no model named {self.name!r}. {advice}")
+        try:
+            timm.get_pretrained_cfg(self.name)
+        except RuntimeError:
+            tagged = timm.list_pretrained(f"{self.name.partition('.')[0]}.*")
+            raise UsageError(f"timm has no {self.name!r}. {suggest(self.name, tagged)}") from None
         if self.pretrained and not timm.is_model_pretrained(self.name.partition(".")[0]):
             raise UsageError(f"timm has no pretrained weights for {self.name}")
         if dense and len(self._strides()) < 2:
@@ -57,14 +62,15 @@ class TimmBuilder:
     def _fitted(self, shape: Shape, **options: Any) -> nn.Sequential:
         """The model, behind a resize where it is asked for or the model cannot do without."""
         config = timm.get_pretrained_cfg(self.name)
-        size = (self.size, self.size) if self.size else shape[1:]
+        size = (self.size, self.size) if self.size else None
         fixed = bool(config and config.fixed_input_size)
         if fixed and self.size:
             options["img_size"] = self.size
         model = self._create(shape.channels, **options)
         if config and not self.size and (fixed or not _accepts(model, shape)):
             size = config.input_size[1:]
-        resize = nn.Identity() if size == shape[1:] else nn.Upsample(size, mode="bilinear")
+        # Even where the training data has that size, since crops or test data may have another.
+        resize = nn.Upsample(size, mode="bilinear") if size else nn.Identity()
         return nn.Sequential(resize, model)
 
 

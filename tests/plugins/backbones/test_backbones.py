@@ -47,3 +47,14 @@ def test_a_model_without_a_pyramid_is_refused_for_flow_by_name():
     backbone("resnet").check(dense=True)
     with pytest.raises(UsageError, match="test_vit has no feature pyramid"):
         backbone("timm:model=test_vit").check(dense=True)
+
+
+def test_a_model_of_fixed_size_is_tested_on_a_sensor_of_another_size():
+    network = backbone("timm:model=test_vit:size=32").classifier(Shape(2, 32, 32), 4)
+    assert network(torch.randn(2, 2, 40, 50)).shape == (2, 4)
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_a_wrong_weights_tag_is_refused_with_near_matches(dense):
+    with pytest.raises(UsageError, match=r"resnet18\.a1_in1k"):
+        backbone("timm:model=resnet18.a1_in1").check(dense)

@@ -41,7 +41,8 @@ class Classification(TrainingTask):
     graphable: ClassVar[bool] = True
     tunable: ClassVar[frozenset[str]] = TrainingTask.tunable | {"label_smoothing"}
 
-    label_smoothing: Annotated[float, Range(0, 0.9)] = 0.0
+    lr: Annotated[float, Range(0)] = 3e-3
+    label_smoothing: Annotated[float, Range(0, 0.9)] = 0.1
 
     def network(self, backbone: Backbone | None, shape: Shape, data: Splits) -> nn.Module:
         assert backbone

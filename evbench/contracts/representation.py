@@ -135,10 +135,10 @@ class Representation(Plugin):
         return windows
 
     def _encode_on_cpu(self, windows: Sequence[Events]) -> Image:
-        from evbench.kernels import threads
+        from evbench.kernels import buffers, threads
 
         shape = len(self.output_channels), windows[0].height, windows[0].width
-        images = np.empty((len(windows), *shape), np.float32)
+        images = buffers.empty((len(windows), *shape))
         _, fill, selects = self._plan
         sizes = [len(events.t) for events in windows]
         # Longest first, so that no thread is left with a long window at the end.

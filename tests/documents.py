@@ -24,8 +24,8 @@ def blocks(page):
 class Sandbox:
     """An empty folder, and a new venv that borrows this one's packages and installs in itself."""
 
-    def __init__(self, parent):
-        self.folder, prefix = parent / "work", parent / "venv"
+    def __init__(self, parent, prefix="venv"):
+        self.folder, prefix = parent / "work", parent / prefix
         self.folder.mkdir(parents=True)
         venv.create(prefix, symlinks=True)
         packages = Path(sysconfig.get_path("purelib", "venv", {"base": prefix}))

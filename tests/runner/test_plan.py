@@ -18,7 +18,7 @@ def keys(**options):
 
 def test_defaults_spelled_out_are_the_same_trial():
     assert (
-        keys(representations=["voxel:bins=5", "voxel"], tasks=["classification:lr=1e-3"]) == keys()
+        keys(representations=["voxel:bins=5", "voxel"], tasks=["classification:lr=3e-3"]) == keys()
     )
 
 

@@ -125,6 +125,9 @@ class Robustness(_UnderNoise, Classification):
     score is the mean over all levels above 0.
     """
 
+    # Repeated, because the noise levels come with the base's defaults.
+    lr: Annotated[float, Range(0)] = Classification.lr
+
     def check_dataset(self, dataset: Dataset, name: str) -> None:
         if "flow" in dataset.provides and not self.needs <= dataset.provides:
             raise UsageError(f"{name} has no labels; use the task flow-robustness")

@@ -9,8 +9,8 @@ import torch
 
 from evbench.files import write_atomically
 
-# Epochs so short that saving would cost more than a thirtieth of the time are saved less often.
-_WORK_PER_SAVE = 30
+# Epochs so short that saving would cost more than a hundredth of the time are saved less often.
+_WORK_PER_SAVE = 100
 _SHORTEST_INTERVAL_S = 2.0
 
 

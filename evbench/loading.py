@@ -4,6 +4,7 @@ import ast
 import importlib
 import importlib.util
 import sys
+import traceback
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -53,6 +54,16 @@ def loose_import_string(cls: type) -> str | None:
     if not cls.__module__.startswith(_LOOSE_FILE):
         return None
     return f"{sys.modules[cls.__module__].__file__}:{cls.__name__}"
+
+
+def explain(error: BaseException) -> str:
+    """An unexpected error in one line, with where it arose if that is in a loose file."""
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(_LOOSE_FILE)
+    ]
+    return f"{type(error).__name__}: {error}{''.join(places[-1:])}"
 
 
 def source_digest(module_name: str) -> str:

@@ -1,6 +1,7 @@
 """Finds the installed plugins. A broken one is reported and leaves the others working."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -56,7 +57,10 @@ class Registry:
 
     def entry(self, kind: str, name: str) -> Entry:
         if name not in self.entries[kind]:
-            raise UsageError(f"no {kind} is named {name!r}. {suggest(name, self.entries[kind])}")
+            remedy = suggest(name, self.entries[kind])
+            if kind == "dataset" and os.path.exists(name):
+                remedy = f"Give a path after the dataset's name, as NAME:root={name}. {remedy}"
+            raise UsageError(f"no {kind} is named {name!r}. {remedy}")
         return self.entries[kind][name]
 
     def load(self, kind: str, name: str) -> Any:
@@ -67,8 +71,9 @@ class Registry:
         except (Exception, SystemExit) as error:
             if isinstance(error, Error) and entry.target == name:
                 raise
+            origin = "" if entry.package == name else f" from {entry.package}"
             raise UsageError(
-                f"{kind} {name!r} from {entry.package} failed to import: {error!r}"
+                f"{kind} {name!r}{origin} failed to import: {loading.explain(error)}"
             ) from error
 
 

@@ -91,6 +91,8 @@ def run(
         sbatch=sbatch and dict(word.lstrip("-").partition("=")[::2] for word in sbatch),
         wait=False if no_wait else None,
     )
+    if out.is_file():
+        raise UsageError(f"--out {out} is a file, but it names the folder for the results")
     asked = experiments(suite, options)
     if dry_run:
         _refuse_downloads(asked)

@@ -42,7 +42,7 @@ class Representation(Plugin):
 
     def channel_names(self) -> Sequence[str]:
         """Every channel that `encode` gives, in order."""
-        raise NotImplementedError
+        raise UsageError("define channel_names(self), which returns a name for each channel")
 
     def encode(self, events: Events) -> NDArray[Any]:
         """All channels, as (C, H, W)."""
@@ -62,6 +62,8 @@ class Representation(Plugin):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not callable(self.channel_names):
+            raise UsageError("channel_names must be a method that returns the names")
         known = self.channel_names()
         if unknown := [name for name in self.channels if name not in known]:
             raise UsageError(f"no channel {unknown[0]!r}. The channels are: {', '.join(known)}")
@@ -106,8 +108,10 @@ class Representation(Plugin):
         else:
             image = np.ascontiguousarray(self.encode(events), _FLOAT32)
             if image.shape != shape:
-                name = type(self).__name__
-                raise UsageError(f"{name}.encode gave shape {image.shape}, not {shape}")
+                raise UsageError(
+                    f"{type(self).__name__}.encode gave shape {image.shape}, not {shape}: "
+                    "(len(channel_names()), height, width)"
+                )
         return image[self.selection] if selects else image
 
     def transform(self, width: int, height: int) -> Callable[[Any], Image]:

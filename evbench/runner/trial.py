@@ -13,6 +13,7 @@ import msgspec
 
 from evbench.contracts.task import Outcome, Splits, Trial
 from evbench.errors import Error, UsageError
+from evbench.loading import explain
 from evbench.pictures import channel_picture
 from evbench.runner import environment
 from evbench.runner.frame import dataset_label, settings_label
@@ -34,7 +35,7 @@ def execute(
 
 
 def failed(record: Record, error: BaseException) -> Record:
-    message = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+    message = str(error) if isinstance(error, Error) else explain(error)
     # Records get shared, so frames name their file and folder without the rest of the path.
     frames = "".join(traceback.format_exception(error))
     frames = re.sub(r'File "[^"]*[/\\]([^"/\\]+[/\\][^"/\\]+)"', r'File "\1"', frames)

@@ -51,8 +51,30 @@ def test_a_failed_trial_exits_with_1(cli, tmp_path):
         "    def encode(self, events): return 1 / 0\n"
     )
     result = cli("run", "-t", "throughput", "-r", "./mine.py:Mine", "-r", "voxel", *TINY, status=1)
-    assert "ZeroDivisionError" in result.stderr
+    assert "ZeroDivisionError: division by zero (mine.py, line 4)" in result.stderr
     assert "failed" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("def encode(self, events)", "import: SyntaxError: expected ':' (mine.py, line 3)"),
+        ("import nunpy", "No module named 'nunpy' (mine.py, line 3)"),
+        ("def encode(self, events): pass", "mine.py:Mine: define channel_names(self)"),
+        ("channel_names = ['a']", "channel_names must be a method"),
+    ],
+)
+def test_a_mistake_in_a_plugins_file_is_one_line(cli, tmp_path, body, cause):
+    code = f"import evbench\nclass Mine(evbench.Representation):\n    {body}\n"
+    (tmp_path / "mine.py").write_text(code)
+    (line,) = cli("run", "-r", "./mine.py:Mine", status=2).stderr.splitlines()
+    assert cause in line
+
+
+def test_a_path_in_the_wrong_place_gets_a_remedy(cli, tmp_path):
+    (tmp_path / "clips").touch()
+    assert "NAME:root=clips" in cli("run", "-d", "clips", status=2).stderr
+    assert "--out clips is a file" in cli("run", "--out", "clips", status=2).stderr
 
 
 def test_bad_usage_is_one_line_and_debug_adds_the_traceback(cli):

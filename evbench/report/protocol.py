@@ -36,6 +36,7 @@ def facts(table: Table) -> dict[str, str]:
         "Chosen by validation": _choices(table),
         "Weights": _weights(table),
         "Left out": _left_out(table),
+        "Timed": workload(table),
         "Hardware": hardware(table) if record.timed else "",
         "Failed": _failures(table),
     }
@@ -45,6 +46,12 @@ def facts(table: Table) -> dict[str, str]:
 def hardware(table: Table) -> str:
     machines = (record.environment for record in table.records if record.status == "done")
     return _joined(f"{m.hardware} ({m.device}, threads: {m.threads})" for m in machines)
+
+
+def workload(table: Table) -> str:
+    """What one timed call holds, without which a latency cannot be held against a budget."""
+    counts = (record.outcome.details.get("events_per_call") for record in table.records)
+    return _joined(f"{n:,.0f} events a call on average" for n in counts if isinstance(n, float))
 
 
 def _joined(texts: Iterable[str]) -> str:

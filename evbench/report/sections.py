@@ -49,8 +49,12 @@ def _table_section(table: Table, costs: list[Costs]) -> Section:
     if costs:
         lead, rest = verdict.remarks[:1], verdict.remarks[1:]
         verdict = replace(verdict, remarks=lead + cost_remarks(verdict, costs[0]) + rest)
-    sheets = table_sheets(table, verdict)
+    sheets = table_sheets(table, verdict, costs[0].latencies if costs else {})
     facts = protocol.facts(table)
+    if costs:
+        timed = costs[0].timed
+        source = f"{timed.newest.task.label} on {protocol.hardware(timed)}"
+        facts["Encoding"] = "; ".join(filter(None, [source, protocol.workload(timed)]))
     sources = (figure.source for suite in protocol.suites(table) for figure in suite.published)
     if cited := "; ".join(dict.fromkeys(sources)):
         facts[_CITATION] = cited

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -84,7 +84,7 @@ def text_column(title: str, texts: Sequence[str]) -> Column:
     return Column(title, [Cell(text) for text in texts], numeric=False)
 
 
-def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
+def table_sheets(table: Table, verdict: Verdict, latencies: Mapping[Row, float]) -> list[Sheet]:
     """The main sheet, one by sequence for each metric that has them, and published methods."""
     beside, apart = _published(table)
     names = text_column("representation", [row.label for row in table.rows])
@@ -95,6 +95,8 @@ def table_sheets(table: Table, verdict: Verdict) -> list[Sheet]:
     if verdict.standings:
         standings = [verdict.standings.get(row, "") for row in table.rows]
         columns.insert(2, Column("verdict", [Cell(s, tag=s) for s in standings], numeric=False))
+    if latencies:
+        columns.append(_encoding_column(table, latencies))
     sheets = [Sheet("", columns + _evidence_columns(table, verdict), bool(table.floor))]
     for metric in table.metrics:
         for kind, levels in table.series(metric).items():
@@ -143,6 +145,16 @@ def _score_columns(
     if figures := beside.get((metric.name, sequence)):
         columns += _published_columns(cells, [figures.get(row, []) for row in table.rows])
     return columns
+
+
+def _encoding_column(table: Table, latencies: Mapping[Row, float]) -> Column:
+    cells = [
+        Cell(number(latencies[row]), latencies[row])
+        if row in latencies
+        else Cell("" if row.newest.is_floor else NOTHING)
+        for row in table.rows
+    ]
+    return Column("encoding (ms)", cells, better="lower")
 
 
 def _absence(row: Row) -> str:

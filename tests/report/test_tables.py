@@ -199,6 +199,16 @@ def test_costs_join_by_dataset_and_representation():
     assert "close encodes fastest, in 2.000 ms on Test CPU" in sections(records)[0].summary
 
 
+def test_encoding_times_stand_beside_the_scores_with_their_workload():
+    timing = timed("good", 2)
+    timing.outcome.details["events_per_call"] = 12345.6
+    scores, times = sections([*rows({"good": GOOD, "poor": POOR, "floor": [0.5] * 3}), timing])
+    assert column(scores.sheets[0], "encoding (ms)") == {"good": "2.000", "poor": "–", "floor": ""}
+    assert times.facts["Timed"] == "12,346 events a call on average"
+    assert scores.facts["Encoding"].startswith("throughput on Test CPU")
+    assert scores.facts["Encoding"].endswith(times.facts["Timed"])
+
+
 def test_mean_rank_counts_only_representations_on_every_dataset():
     records = rows({"a": [0.9], "b": [0.8], "c": [0.7], "once": [1.0]}, dataset="one")
     records += rows({"a": [0.5], "b": [0.5], "c": [0.6], "floor": [0.9]}, dataset="two")

@@ -21,6 +21,7 @@ from evbench.io.tables import Table, find_events, number_beside
 from evbench.limits import MAX_EVENTS
 
 _MVSEC_EVENTS = re.compile(r"davis/(left|right)/events")
+_DSEC_ARRAYS = {"events/t", "t_offset", "ms_to_idx"}
 _MVSEC_SIZE, _DSEC_SIZE = (346, 260), (640, 480)
 _BLOSC = 32001
 # The search stops at runs of this many rows, and allows for events that are a little out of order.
@@ -47,6 +48,8 @@ class _File:
             if _MVSEC_EVENTS.fullmatch(name):
                 columns, unit = options.columns or "xytp", options.time_unit or "s"
                 options = dataclasses.replace(options, columns=columns, time_unit=unit)
+            elif self.arrays.keys() >= _DSEC_ARRAYS and self.arrays["events/t"].dtype == "u4":
+                options = dataclasses.replace(options, time_unit=options.time_unit or "us")
             offset = number_beside(self.arrays, name, "t_offset")
             self.table = Table(self.arrays, names, options, self._size(name), offset or 0)
             self.step = max(max(self.arrays[array].chunks or (1,)) for array in names)
@@ -72,7 +75,7 @@ class _File:
             number_beside(self.arrays, name, "width"),
             number_beside(self.arrays, name, "height"),
         )
-        is_dsec = {"events/t", "t_offset", "ms_to_idx"} <= self.arrays.keys()
+        is_dsec = self.arrays.keys() >= _DSEC_ARRAYS
         return _DSEC_SIZE if is_dsec and stated == (None, None) else stated
 
 

@@ -16,6 +16,10 @@ SAMPLE_ROWS = 2**16
 
 _EPOCH_SECONDS = (1e9, 4e9)  # 2001 to 2096
 _DAY_SECONDS = 86_400
+# No camera needs longer for SAMPLE_ROWS events, apart from a few pauses.
+_SLOWEST_SECONDS, _PAUSES = 60, 10
+# Fewer events than this say nothing about a rate.
+_FEWEST_ROWS = 100
 _ASK_COLUMNS = f"Name the columns in order with {option('columns', 'txyp')}; _ skips one"
 
 
@@ -93,15 +97,48 @@ def _infer_unit(whole: NDArray[Any], fraction: NDArray[np.float64] | None) -> st
     if is_date(1e3):
         raise ask_unit(f"a time of {low:.0f} could be a date in ms, or a count of µs or ns")
     if fraction is None or not fraction.any():
+        # Past the dates in ms lie 46 days of µs, but only an hour of ns since a machine started.
+        if low > _EPOCH_SECONDS[1] * 1e3 and not is_date(1e6) and high - low >= 10 * len(whole):
+            raise ask_unit(f"a time of {low:.0f} is no date, and could be a count of µs or ns")
+        _check_microseconds(whole, high - low)
         return "us"
     if is_date(1) or max(high, -low) < 10:
         return "s"
     # Milliseconds from a microsecond clock have three decimals, give or take float32's error.
     past_third_decimal = np.abs(fraction - fraction.round(3)).max() > high * 2**-23
-    too_slow = len(whole) >= 100 and len(whole) < 10 * (high - low)
+    too_slow = _FEWEST_ROWS <= len(whole) < 10 * (high - low) or (
+        # Six decimals are a microsecond clock's seconds, however slow. A simulator's have more.
+        np.abs(fraction - fraction.round(6)).max() > 1e-8 and _busy_span(whole) > _SLOWEST_SECONDS
+    )
     if past_third_decimal and high < _DAY_SECONDS and not too_slow:
         return "s"
     raise ask_unit(f"times from {low:.0f} to {high:.0f} with these decimals could be s, ms or µs")
+
+
+def _check_microseconds(times: NDArray[Any], span: float) -> None:
+    """Ask for the unit of whole numbers whose pace, as microseconds, is no camera's."""
+    count, seconds = len(times), span / 1e6
+    if count < _FEWEST_ROWS:
+        return
+    pace = f"as µs, the first {count:,} events would take {seconds:.3g} s"
+    if 10 <= span < count / 100:
+        raise ask_unit(f"{pace}, so the times could be ms or s")
+    too_slow = seconds > _SLOWEST_SECONDS and _busy_span(times) > _SLOWEST_SECONDS * 1e6
+    # A microsecond clock written in ns moves in thousands, which shows it at higher rates too.
+    if too_slow or (seconds > (2 if count >= 10_000 else 10) and _moves_in_thousands(times)):
+        raise ask_unit(f"{pace}, so the times could be ns")
+
+
+def _busy_span(times: NDArray[Any]) -> float:
+    """From the first time to the last, without the longest pauses."""
+    gaps = np.diff(np.sort(times.astype(np.float64)))
+    return float(np.sort(gaps)[:-_PAUSES].sum()) if len(times) >= _FEWEST_ROWS else 0.0
+
+
+def _moves_in_thousands(times: NDArray[Any]) -> bool:
+    """Give or take a rounding error. Times that are evenly spaced were made up, in any unit."""
+    since = times.astype(np.float64) - float(times.min())
+    return bool(((since + 2) % 1000 <= 4).all() and np.ptp(np.diff(since)))
 
 
 def ask_unit(reason: str) -> DataError:

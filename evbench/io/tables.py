@@ -109,8 +109,6 @@ class Table:
                 raise DataError(f"{', '.join(names)} differ in length: {lengths}")
             self.length, unit = lengths[0], meaning(posixpath.basename(names[2]))[1]
             self._positions = [0, 1, 2, 3]
-            if self._arrays[2].dtype in ("i4", "u4"):  # whole, and too small to be a date
-                unit = unit or "us"
         else:
             fields = first.dtype.names
             self._axis = 0 if fields else 1 - _column_axis(first)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evbench.columns import find_columns, microseconds
+from evbench.columns import find_columns, meaning, microseconds
 from evbench.errors import DataError
 from evbench.io.options import Options, option
 from evbench.limits import MAX_SENSOR_SIDE
@@ -30,7 +30,8 @@ def stated_columns(
     if options.columns is not None:
         if len(options.columns) != count:
             raise DataError(f"columns names {len(options.columns)} columns, but there are {count}")
-        return find_columns(options.columns)
+        positions, unit = find_columns(options.columns)
+        return positions, unit or (meaning(names[positions[2]])[1] if names else None)
     if names is not None:
         try:
             return find_columns(names)

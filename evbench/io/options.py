@@ -51,6 +51,8 @@ class Options:
             self.time_unit = str(self.time_unit).casefold().replace("μ", "u")
             if self.time_unit not in NANOSECONDS:
                 raise UsageError(f"time_unit must be s, ms, us or ns, not {self.time_unit!r}")
+        if self.stream is not None:
+            self.stream = str(self.stream)  # AEDAT's streams have numbers
         if self.chip is not None:
             given, self.chip = self.chip, known_chip(str(self.chip))
             if self.chip is None:

@@ -28,7 +28,7 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
         slots = np.full(layout.count, -1)
         slots[positions or slice(None)] = range(4)
         order = [0, 1, 2, 3] if positions else None
-        clock = Clock(options.time_unit or unit)
+        clock = Clock(options.time_unit or unit or layout.unit)
         for wholes, fractions, unfinished in _blocks(stream, layout, slots):
             order = order or infer_columns([*wholes[:, :SAMPLE_ROWS] + fractions[:, :SAMPLE_ROWS]])
             x, y, p = (

@@ -15,6 +15,11 @@ _COMMENT_MARKS = ("#", "%", "//")
 _VALUE = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|true|false|nan", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NV|DIV/0!|[A-Z]{3,6}[!?])(?=\"?[ ,;\t]+\"?-?\d)")
 _ROUNDED = re.compile(r"\b\d[.,]\d{1,5}E\+(09|1\d)")
+# As in "t in ms" or "time unit: ns", but not "exposure time in ms".
+_UNIT_REMARK = re.compile(
+    r"(?:^|[#%/,;:.])\s*(?:t|times?|time ?stamps?)[ _]+(?:(?:are |is )?in |units?\s*[:=])\s*(\w+)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -26,6 +31,8 @@ class Layout:
     count: int
     names: list[str] | None
     size: tuple[int, ...]
+    unit: str | None
+    """Of time, where a title or comment states it."""
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -78,6 +85,7 @@ def read_layout(stream: TextIO) -> Layout | None:
     """Read up to and including the first row of values; None if there is none."""
     names: list[str] | None = None
     size: tuple[int, ...] = ()
+    unit = None
     certain = False  # whether `names` is a header, and not a remark that mentions some columns
     for number in range(1, _MAX_TITLE_LINES):
         text = stream.readline(MAX_LINE_LENGTH)
@@ -106,7 +114,9 @@ def read_layout(stream: TextIO) -> Layout | None:
                     )
                 if names and not certain:
                     names = _fitting(names, len(fields))
-                return Layout(text, number, separator, len(names or fields), names, size)
+                return Layout(text, number, separator, len(names or fields), names, size, unit)
+        if remark := _UNIT_REMARK.search(line):
+            unit = meaning(f"t {remark[1]}")[1] or unit
         if header := _header(line):
             is_header = not comment and _roles(header) == 4
             if is_header or not certain:

@@ -150,3 +150,8 @@ def test_a_missing_decoder_names_the_extra(tmp_path, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(evbench.Error, match=r'pip install "\.\[formats\]"'):
         evbench.read(tmp_path / name)
+
+
+def test_a_stream_may_be_given_as_a_number(tmp_path):
+    writers.aedat4(tmp_path / "a.aedat4", random_events())
+    assert evbench.read(tmp_path / "a.aedat4", stream=0) == random_events()

@@ -131,3 +131,19 @@ def test_line_numbers_hold_across_blocks(read, small_chunks):
 def test_numpy_default_format(tmp_path):
     np.savetxt(tmp_path / "a.txt", np.stack([CLEAN.x, CLEAN.y, CLEAN.t / 1e6, CLEAN.p], 1))
     assert evbench.read(tmp_path / "a.txt") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("top", "options", "t"),
+    [
+        ("# t in ms, x, y, p\n", {}, 3000),
+        ("Run 7. Timestamps are in milliseconds\nt,x,y,p\n", {}, 3000),
+        ("% time_unit = s\nt,x,y,p\n", {}, 3_000_000),
+        ("t [ms],u,v,p\n", {"columns": "txyp"}, 3000),
+        ("# exposure time in ms: 5\nt,x,y,p\n", {}, 3),
+        ("# time in the lab\nt,x,y,p\n", {}, 3),
+        ("# t in ms\nt_us,x,y,p\n", {}, 3),
+    ],
+)
+def test_a_unit_stated_above_the_rows_is_used(read, top, options, t):
+    assert read(top + "3,1,2,1\n", **options).start == t

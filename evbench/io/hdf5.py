@@ -14,8 +14,9 @@ import numpy as np
 
 from evbench.errors import DataError, LimitError, UsageError
 from evbench.events import Events
-from evbench.io.failures import check_block, check_file, naming, optional, parsing
+from evbench.io.failures import check_file, naming, parsing
 from evbench.io.formats import StrPath
+from evbench.io.hdf5_array import check_array
 from evbench.io.options import Options, ReadOptions, Size
 from evbench.io.tables import Table, find_events, number_beside
 from evbench.limits import MAX_EVENTS
@@ -23,7 +24,6 @@ from evbench.limits import MAX_EVENTS
 _MVSEC_EVENTS = re.compile(r"davis/(left|right)/events")
 _DSEC_ARRAYS = {"events/t", "t_offset", "ms_to_idx"}
 _MVSEC_SIZE, _DSEC_SIZE = (346, 260), (640, 480)
-_BLOSC = 32001
 # The search stops at runs of this many rows, and allows for events that are a little out of order.
 _SEARCH_ROWS, _JITTER_ROWS = 2**13, 2**10
 
@@ -41,10 +41,10 @@ class _File:
             self.file.visititems(self._note)
             name, names = find_events(self.arrays, options)
             for array in names:
-                _check_array(array, self.arrays[array])
+                check_array(array, self.arrays[array])
             for array, small in self.arrays.items():
                 if array.endswith(("width", "height", "t_offset")):
-                    _check_array(array, small)
+                    check_array(array, small)
             if _MVSEC_EVENTS.fullmatch(name):
                 columns, unit = options.columns or "xytp", options.time_unit or "s"
                 options = dataclasses.replace(options, columns=columns, time_unit=unit)
@@ -86,32 +86,6 @@ def _attribute(item: Any, name: str, count: int) -> list[int] | None:
     if stored.dtype.kind not in "iuf" or stored.shape is None or math.prod(stored.shape) != count:
         return None
     return [int(value) for value in np.ravel(item.attrs[name])]
-
-
-def _check_array(name: str, array: Any) -> None:
-    """Refuse an array whose values are in another file, or nowhere, or need a missing codec."""
-    import h5py
-
-    if array.is_virtual or array.external:
-        raise DataError(f"{name} is stored in another file, which evbench does not follow")
-    if array.chunks:
-        check_block(math.prod(array.chunks) * array.dtype.itemsize, f"a chunk of {name}")
-        chunks = math.prod(-(-a // b) for a, b in zip(array.shape, array.chunks, strict=True))
-        stored = array.id.get_num_chunks() >= chunks
-    else:
-        stored = array.nbytes <= array.id.get_storage_size() <= array.file.id.get_filesize()
-    if not stored:
-        raise DataError(f"{name} claims a shape of {array.shape}, but the file does not hold it")
-    settings = array.id.get_create_plist()
-    for code, _, parameters, label in map(settings.get_filter, range(settings.get_nfilters())):
-        # The Blosc plugin reads these without looking whether they are there.
-        if code == _BLOSC and len(parameters) < 4:
-            raise DataError(f"the compression settings of {name} are damaged")
-        if not h5py.h5z.filter_avail(code):
-            codec = f"{label.decode(errors='replace')[:30]} (filter {code})"
-            optional("hdf5plugin", f"its compression, {codec},")
-            if not h5py.h5z.filter_avail(code):
-                raise DataError(f"{name} is compressed with {codec}, which is not installed")
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:

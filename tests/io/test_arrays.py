@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 
 import evbench
 from evbench.io import open_hdf5
@@ -170,3 +171,36 @@ def test_time_ranges_have_one_size_and_need_sorted_events(tmp_path, small_chunks
     path = save(tmp_path / "b.h5", writers.compact(EVENTS) | {"t": T[::-1]})
     with open_hdf5(path) as file, pytest.raises(evbench.DataError, match="not in order"):
         file.between(0, 100)
+
+
+def test_empty_matlab_7_3_arrays_are_not_events(tmp_path):
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        for name in "xytp":
+            file.create_dataset(name, data=[0, 1], dtype="u8").attrs["MATLAB_empty"] = 1
+    with (tmp_path / "a.mat").open("r+b") as stream:
+        stream.write(b"MATLAB 7.3".ljust(124) + b"\0\2IM")
+    with pytest.raises(evbench.DataError, match="x is empty"):
+        evbench.read(tmp_path / "a.mat")
+
+
+@pytest.mark.parametrize("compress", [False, True])
+@pytest.mark.parametrize("shape", ["row", "column"])
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 1000])
+def test_matlab_files_as_scipy_writes_them(tmp_path, compress, shape, count):
+    """Up to four bytes share their tag, and variables of every other kind are passed over."""
+    x, y, t, p = EVENTS[:count].columns
+    polarity = {"x": x, "y": y.astype("u1"), "timeStamp": t.astype("f8"), "polarity": p > 0}
+    others = {
+        "text": "é",
+        "cell": np.array([[1, 2], "b"], object),
+        "complex": np.ones((9, 4)) * 1j,
+        "sparse": scipy.sparse.eye(4, format="csc"),
+        "records": np.zeros(3, "f8,i2"),
+        "nothing": np.zeros((0, 0)),
+        "bare": {},
+        "a_field_with_a_name_of_over_32_characters": 1,
+    }
+    variables = others | {"aedat": {"info": others, "data": {"polarity": polarity}}}
+    options = {"do_compression": compress, "oned_as": shape, "long_field_names": True}
+    scipy.io.savemat(tmp_path / "a.mat", variables, **options)
+    assert evbench.read(tmp_path / "a.mat", width=240, height=180) == EVENTS[:count]

@@ -117,17 +117,12 @@ def _is_tensor(path: Path) -> bool:
 def _protect_inputs(targets: dict[Path, Path]) -> None:
     inputs = {os.path.realpath(path) for path in targets}
     for target in targets.values():
-        if os.path.realpath(target) in inputs or _holds_events(target):
+        # A recording that needs options cannot be read here, so only tensors are replaced.
+        foreign = target.exists() and target.stat().st_size and not _is_tensor(target)
+        if foreign or os.path.realpath(target) in inputs:
             raise UsageError(
-                f"{target} is a recording, and would be overwritten; choose another -o"
+                f"{target} is no earlier output, and would be overwritten; choose another -o"
             )
-
-
-def _holds_events(path: Path) -> bool:
-    try:
-        return path.exists() and not _is_tensor(path) and bool(read(path))
-    except DataError:
-        return False
 
 
 def _free_bytes(out: Path) -> int:

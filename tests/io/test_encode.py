@@ -83,3 +83,11 @@ def test_a_bad_file_or_a_full_disk_stops_before_any_output(tmp_path, monkeypatch
     with pytest.raises(evbench.LimitError, match="free disk space"):
         export(tmp_path, tmp_path / "out", counts, 1, Cut(1, None), {})
     assert not (tmp_path / "out").exists()
+
+
+def test_a_recording_that_needs_options_is_not_overwritten(tmp_path):
+    writers.dat(tmp_path / "a.dat", random_events())
+    np.save(tmp_path / "a.npy", [[1, 2, 3, 1], [2, 3, 4, 0]])
+    with pytest.raises(evbench.UsageError, match="would be overwritten"):
+        export(tmp_path / "a.dat", tmp_path, counts, 1, WHOLE, {})
+    assert len(evbench.read(tmp_path / "a.npy", columns="xytp")) == 2

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -82,17 +82,20 @@ def _holders(folder: Path) -> list[Path]:
     return [inner for inner in subfolders(folder) if _holds_recordings(inner, above)]
 
 
-def _past_wrappers(folder: Path) -> Path:
+def _past_wrappers(folder: Path, classes: Collection[str] = ()) -> Path:
     """Go down through folders that only wrap another, as unpacking leaves them."""
-    while len(inner := _holders(folder)) == 1 and _holders(inner[0]):
+    while (
+        len(inner := _holders(folder)) == 1 and inner[0].name not in classes and _holders(inner[0])
+    ):
         folder = inner[0]
     return folder
 
 
 def _part_named(folder: Path) -> Part | None:
-    """The part that a name such as test, Train_set or cars-val speaks of."""
+    """The part that a name such as test, Train_set, testset or cars-val speaks of."""
     words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", folder.name)
-    named = {SIDE_NAMES[word.lower()] for word in words if word.lower() in SIDE_NAMES}
+    stems = (re.sub("(set|data)$", "", word.lower()) for word in words)
+    named = {SIDE_NAMES[stem] for stem in stems if stem in SIDE_NAMES}
     return named.pop() if len(named) == 1 else None
 
 
@@ -106,8 +109,7 @@ def _parts(top: Path) -> tuple[dict[Part, Path], str]:
         if part and _holders(folder) and parts.setdefault(part, folder) != folder:
             raise DataError(f"both {parts[part]} and {folder} hold {part} data; keep one")
     if len(parts) < 2:
-        if holders and {"train", "test"} <= set(map(_part_named, _holders(holders[0]))):
-            raise DataError(f"{holders[0]}: train and test go above the classes, not inside them")
+        _refuse_parts_as_classes(holders)
         return {"unsplit": top}, ""
     if "train" not in parts:
         raise DataError(f"{top}: it has test and validation folders, but no train folder")
@@ -118,7 +120,28 @@ def _parts(top: Path) -> tuple[dict[Part, Path], str]:
         parts["test"] = parts.pop("validation")
         protocol = f"folders, tested on {parts['test'].name}"
     sides: tuple[Part, ...] = ("train", "validation", "test")
-    return {part: _past_wrappers(parts[part]) for part in sides if part in parts}, protocol
+    classes = {folder.name for folder in _holders(_past_wrappers(parts["train"]))}
+    return {part: _past_wrappers(parts[part], classes) for part in sides if part in parts}, protocol
+
+
+def _refuse_parts_as_classes(classes: list[Path]) -> None:
+    """A split in another layout must not be pooled and split anew, or have its sides as labels."""
+    inside = {folder: _holders(folder) for folder in classes}
+    for folder in classes:
+        if len(set(map(_part_named, inside[folder])) - {None}) > 1:
+            raise DataError(f"{folder}: train and test go above the classes, not inside them")
+    sides = [folder for folder in classes if _part_named(folder)]
+    if len(set(map(_part_named, sides))) > 1 and len(sides) == len(classes):
+        flat = next(folder for folder in sides if not inside[folder])
+        raise DataError(f"{flat}: its recordings have no class; expected {_LAYOUT}")
+    for side in sides:
+        names = {folder.name for folder in inside[side]}
+        for other in classes:
+            if other != side and len(names & {folder.name for folder in inside[other]}) > 1:
+                raise DataError(
+                    f"{side} and {other} hold folders of the same names. If those are classes, "
+                    f"call these two train and test; if not, give {side.name} another name"
+                )
 
 
 def _classes(folder: Path, root: Path) -> dict[str, Path]:

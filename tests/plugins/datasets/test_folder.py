@@ -55,6 +55,7 @@ def test_a_messy_folder_is_the_same_data(tmp_path):
         (["train", "test"], "folders", [18, 2, 20]),
         (["Training", "VAL", "Testing/Testing"], "folders", [20, 20, 20]),
         (["cars_train", "carsTest"], "folders", [18, 2, 20]),
+        (["trainset", "testset"], "folders", [18, 2, 20]),
         (["train", "val"], "folders, tested on val", [18, 2, 20]),
         (["train"], "random 4+1, seed 0", [14, 2, 4]),
     ],
@@ -86,6 +87,10 @@ def test_labels_agree_when_the_test_folder_lacks_a_class(tmp_path):
         (["train/cat", "training/cat", "test/cat"], "both .* hold train data"),
         (["val/cat", "test/cat"], "no train folder"),
         (["cat/train", "cat/test", "dog/train", "dog/test"], "go above the classes"),
+        (["cat", "dog/train", "dog/val"], "dog: train and test go above the classes"),
+        (["train", "test"], "test: its recordings have no class"),
+        (["train/cat", "train/dog", "test"], "test: its recordings have no class"),
+        (["train/cat", "train/dog", "eval/cat", "eval/dog"], "call these two train and test"),
         (["."], "expected <class>/<recordings>"),
     ],
 )
@@ -117,3 +122,9 @@ def test_a_test_folder_copied_from_the_training_folder_is_refused(tmp_path):
 def test_root_is_required():
     with pytest.raises(evbench.MissingDataError, match="needs root=PATH"):
         source("folder")
+
+
+def test_the_only_class_of_a_test_folder_is_no_wrapper(tmp_path):
+    write_folder(tmp_path / "train")
+    write_folder(tmp_path / "test", classes=["dog/monday"], seed=1)
+    assert {sample.label for sample in opened("folder", root=tmp_path).test.samples} == {1}

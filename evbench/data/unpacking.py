@@ -80,14 +80,17 @@ def unpacked(root: Path) -> Path:
             for archive in archives:
                 log.info("Unpacking %s to %s", archive, target)
                 if not (scratch / _stem(archive)).exists():
-                    unpack(archive, scratch / _stem(archive))
+                    unpack(archive, scratch / _stem(archive), alone=len(archives) == 1)
             scratch.rename(target)
     return target / _stem(root) if root.is_file() else target
 
 
-def unpack(archive: Path, target: Path) -> None:
-    """Unpack, along with the archives inside. A single top folder becomes `target` itself."""
-    _Unpacker(archive).unpack(archive, target, depth=0)
+def unpack(archive: Path, target: Path, alone: bool = True) -> None:
+    """Unpack, along with the archives inside. A single top folder becomes `target` itself.
+
+    Unless the archive is `alone`, a top folder of another name stays, since it may be a class.
+    """
+    _Unpacker(archive).unpack(archive, target, depth=0, alone=alone)
 
 
 def _stem(archive: Path) -> str:
@@ -103,7 +106,7 @@ class _Unpacker:
         self._files = MAX_ARCHIVE_FILES
         self._bytes = max(outermost.stat().st_size * MAX_ARCHIVE_RATIO, _ALWAYS_ALLOWED_BYTES)
 
-    def unpack(self, archive: Path, target: Path, depth: int) -> None:
+    def unpack(self, archive: Path, target: Path, depth: int, alone: bool = False) -> None:
         draft = target.with_name(f".{target.name}.unpacking")
         draft.mkdir()
         try:
@@ -118,12 +121,7 @@ class _Unpacker:
                     self.unpack(inner, folder, depth + 1)
                     inner.unlink()
         content = [path for path in draft.iterdir() if not is_clutter(path.name)]
-        # An inner archive's own top folder may be a class, under another name than the archive's.
-        if (
-            len(content) == 1
-            and content[0].is_dir()
-            and (not depth or content[0].name == target.name)
-        ):
+        if len(content) == 1 and content[0].is_dir() and (alone or content[0].name == target.name):
             content[0].rename(target)
             shutil.rmtree(draft)
         else:

@@ -105,7 +105,8 @@ def test_asl_dvs_is_read_from_its_zip_of_zips(tmp_path):
     for letter in layouts.LETTERS:
         shutil.make_archive(tmp_path / "outer" / f"Yin Bi - {letter}", "zip", original, letter)
     archive = shutil.make_archive(tmp_path / "ICCV2019_DVS_dataset", "zip", tmp_path / "outer")
-    assert len({source("asl-dvs", root=r).divide().fingerprint for r in (original, archive)}) == 1
+    roots = original, archive, tmp_path / "outer"
+    assert len({source("asl-dvs", root=root).divide().fingerprint for root in roots}) == 1
 
 
 @pytest.mark.parametrize("inner", ["", "Caltech101"])

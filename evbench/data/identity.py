@@ -62,5 +62,5 @@ def _own_source(cls: type) -> str:
 def _harness_digest(with_readers: bool) -> str:
     files = [_HARNESS / "events.py", _HARNESS / "data" / "pack.py"]
     if with_readers:
-        files += sorted((_HARNESS / "io").rglob("*.py"))
+        files += [_HARNESS / "columns.py", *sorted((_HARNESS / "io").rglob("*.py"))]
     return digest([file_digest(file) for file in files])

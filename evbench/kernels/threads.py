@@ -9,6 +9,8 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
 
+from evbench.cores import allowed, cores
+
 _busy = ContextVar("busy", default=False)
 
 
@@ -18,9 +20,7 @@ def available() -> int:
         return 1
     if counter := getattr(sys.modules.get("torch"), "get_num_threads", None):
         return int(counter())
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(int(asked), cores)) if asked.isdigit() else cores
+    return allowed(cores())
 
 
 @cache

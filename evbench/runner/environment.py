@@ -1,6 +1,5 @@
 """The machine and software that a trial runs on."""
 
-import os
 import platform
 import re
 import shutil
@@ -9,6 +8,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from evbench.cores import cores
 from evbench.errors import UsageError
 from evbench.runner.record import Environment
 from evbench.version import __version__
@@ -44,11 +44,6 @@ def describe(device: str) -> Environment:
         hardware = f"{torch.cuda.get_device_name(device)}; {hardware}"
     threads = torch.get_num_threads() if torch else 1
     return Environment(hardware, device.partition(":")[0], threads, _versions())
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @cache

@@ -5,14 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from evbench.runner.environment import cores
+from evbench.cores import allowed, cores
 from evbench.runner.plan import Job
 
 
 def share(workers: int) -> int:
     """The threads of each of so many workers: an even share, and at most `OMP_NUM_THREADS`."""
-    even, asked = cores() // workers, os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(even, int(asked)) if asked.isdigit() else even)
+    return allowed(cores() // workers)
 
 
 def variables(threads: int) -> dict[str, str]:

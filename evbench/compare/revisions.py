@@ -95,7 +95,7 @@ def measure(
             pairs = [pair for pair in pairs if _wants_more(sides, pair, count, rules)]
             if not pairs:
                 break
-            log.info("timing %d of the rows in fresh processes (%d)", len(pairs), count + 1)
+            log.info("timing round %d of at most %d; rows: %d", count + 1, _MOST_PAIRS, len(pairs))
             with _workers(sides, request) as (workers, _):
                 for pair in pairs:
                     _take_turns(workers, pair)

@@ -26,7 +26,7 @@ def section(title: str, findings: Sequence[Finding], rules: Rules) -> Section:
     if not any(finding.change for finding in findings):
         remarks.append("Nothing could be compared.")
     facts = {
-        "A regression": f"is worse by over {100 * rules.time_threshold:g}% (timings) or "
+        "Regression": f"worse by over {100 * rules.time_threshold:g}% (timings) or "
         f"{100 * rules.score_threshold:g}% (other scores), with a 95% interval that excludes 0"
     }
     if counts[Verdict.INCONCLUSIVE]:

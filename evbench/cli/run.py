@@ -147,4 +147,4 @@ def _list_trials(jobs: Sequence[Job], store: Store) -> None:
     for job in jobs:
         state = "done  " if job.record.trial_id in done else "to run"
         stdout.print(f"{state}  {title(job.record)}", soft_wrap=True)
-    stderr.print(f"{len(jobs)} trials, {len(jobs) - len(done)} to run")
+    stderr.print(f"Trials to run: {len(jobs) - len(done)} of {len(jobs)}")

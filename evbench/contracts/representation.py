@@ -54,6 +54,12 @@ class Representation(Plugin):
         """Fill all of `out`, a contiguous (C, H, W) array that has not been cleared."""
         raise NotImplementedError(f"{type(self).__name__} must implement encode or encode_into")
 
+    def check_out(self, events: Events, out: Image) -> None:
+        """Refuse an array past whose end an unchecked kernel in `encode_into` would write."""
+        shape = self._plan[0], events.height, events.width
+        if out.shape != shape or out.dtype != np.float32 or not out.flags.carray:
+            raise UsageError(f"out must be a writable, contiguous float32 array of shape {shape}")
+
     def encode_on_cuda(
         self, windows: Sequence[Events], device: torch.device
     ) -> torch.Tensor | None:

@@ -128,9 +128,7 @@ class Fold(Representation):
         return (*self._constants.values(), *self.survey(events).values())
 
     def encode_into(self, events: Events, out: Image) -> None:
-        shape = len(self.channel_names()), events.height, events.width
-        if out.shape != shape or out.dtype != np.float32 or not out.flags.carray:
-            raise UsageError(f"out must be a writable, contiguous float32 array of shape {shape}")
+        self.check_out(events, out)
         self._encoder.encode(events, out)
 
     def encode_on_cuda(

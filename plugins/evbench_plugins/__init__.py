@@ -79,6 +79,7 @@ def evbench_datasets() -> dict[str, str]:
             "cifar10-dvs": "cifar10_dvs:Cifar10Dvs",
             "asl-dvs": "asl_dvs:AslDvs",
             "dvs-gesture": "dvs_gesture:DvsGesture",
+            "recordings": "recordings:Recordings",
             "folder": "folder:Folder",
             "ijrr": "ijrr:Ijrr",
             "hqf": "hqf:Hqf",

@@ -156,3 +156,9 @@ def test_working_memory_does_not_grow_with_the_events(spec):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 10_000
+
+
+@pytest.mark.parametrize("name", ["hats", "lif"])
+def test_plain_kernels_refuse_an_output_that_is_too_small(name):
+    with pytest.raises(evbench.UsageError, match="out must be"):
+        evbench.representation(name).encode_into(random_events(20), np.zeros((2, 2, 2), "f4"))

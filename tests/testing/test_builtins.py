@@ -34,7 +34,9 @@ def test_task(name):
 @pytest.mark.parametrize("name", builtins("dataset"))
 def test_dataset(name, tmp_path):
     if not name.startswith("sim-"):
-        writer = "write_" + {"davis": "ijrr"}.get(name, name).replace("-", "_")
+        writer = "write_" + {"davis": "ijrr", "recordings": "folder"}.get(name, name).replace(
+            "-", "_"
+        )
         (getattr(layouts, writer, None) or getattr(flow_layouts, writer))(tmp_path)
         name = f"{name}:root={tmp_path}"
     results = list(testing.results(single(Dataset, name).plugin))

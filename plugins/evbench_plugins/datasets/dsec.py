@@ -29,6 +29,11 @@ TEST = ("thun_00_a", "zurich_city_03_a", "zurich_city_08_a")
 _URL = "https://download.ifi.uzh.ch/rpg/DSEC/train"
 
 
+def _drive(sequence: str) -> str:
+    """The letters after a drive's number are pieces of that drive."""
+    return sequence[:-2] if sequence in WITH_FLOW else sequence
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dsec(FlowWindows):
     """DSEC-Flow: driving at 640×480, in the 18 sequences whose flow is public.
@@ -67,6 +72,9 @@ class Dsec(FlowWindows):
         sequences = self._sequences(root, left_out)
         samples: list[Sample] = []
         for name, sequence in sequences.items():
+            if name not in self.test and _drive(name) in map(_drive, self.test):
+                left_out["windows from the drive of a test sequence"] += len(sequence.starts)
+                continue
             inside = covered(sequence.events, sequence.starts, sequence.ends)
             left_out[UNCOVERED] += int((~inside).sum())
             samples += (
@@ -74,8 +82,7 @@ class Dsec(FlowWindows):
                     f"{name}/{sequence.images[window].stem}",
                     "test" if name in self.test else "train",
                     sequence=name,
-                    # The letters after a drive's number are pieces of that drive.
-                    group=name[:-2] if name in WITH_FLOW else name,
+                    group=_drive(name),
                     files=(*sequence.files, str(sequence.images[window])),
                     source=(sequence, window),
                 )

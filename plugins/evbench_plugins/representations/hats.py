@@ -111,6 +111,7 @@ class Hats(Representation):
         return [f"{sign}_y{dy}_x{dx}" for sign in ("on", "off") for dy in side for dx in side]
 
     def encode_into(self, events: Events, out: Any) -> None:
+        self.check_out(events, out)
         tiles = 2, math.ceil(events.height / self.cell), math.ceil(events.width / self.cell)
         side = 2 * self.radius + 1
         sums, counts = np.zeros((*tiles, side, side)), np.zeros(tiles, np.int64)

@@ -51,4 +51,5 @@ class Lif(Representation):
         return ("fires",)
 
     def encode_into(self, events: Events, out: Any) -> None:
+        self.check_out(events, out)
         _fire(events.x, events.y, events.t, self.leak, self.threshold, self.reach, out[0])

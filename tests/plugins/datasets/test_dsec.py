@@ -138,3 +138,10 @@ def test_without_the_hdf5_codec_the_extra_is_named(thun):
     )
     stderr = subprocess.run([sys.executable, "-c", script, thun], capture_output=True).stderr
     assert b"needs hdf5plugin" in stderr.splitlines()[-1]
+
+
+def test_no_piece_of_a_tested_drive_is_trained_on(tmp_path):
+    write_dsec(tmp_path, (THUN, "zurich_city_02_a", "zurich_city_02_c"))
+    listing = Dsec(root=tmp_path, test=("zurich_city_02_a",)).listing()
+    assert {sample.sequence for sample in listing.samples if sample.part == "train"} == {THUN}
+    assert listing.left_out["windows from the drive of a test sequence"] == 4

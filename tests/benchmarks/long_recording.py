@@ -15,12 +15,12 @@ from tests.io import writers
 
 BLOCK_EVENTS = 1_250_000  # 10 MB
 READER = """
-import sys, time, evbench
+import os, sys, time, evbench
 evbench.read(sys.argv[2])
-wall, cpu = time.perf_counter(), time.process_time()
+wall, cpu = time.perf_counter(), os.times().user
 count = sum(map(len, evbench.read_windows(sys.argv[1], us=50_000)))
 peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(count, time.perf_counter() - wall, time.process_time() - cpu, int(peak) / 1000)
+print(count, time.perf_counter() - wall, os.times().user - cpu, int(peak) / 1000)
 """
 
 
@@ -41,7 +41,7 @@ def measure(folder, gigabytes):
 
 
 if __name__ == "__main__":
-    print("| GB | Events | Seconds | CPU seconds a GB | Peak MB |\n|---:|---:|---:|---:|---:|")
+    print("| GB | Events | Seconds | User CPU seconds a GB | Peak MB |\n|---:|---:|---:|---:|---:|")
     for size in map(float, sys.argv[1:] or (1, 10)):
         with tempfile.TemporaryDirectory() as scratch:
             measure(Path(scratch), size)

@@ -2,10 +2,8 @@
 
 The target is 90% of a trial of a minute or more in the forward and backward passes. All else counts
 against it: encoding, augmentation, the loss, the optimiser, checkpoints and the record's picture.
-`EVBENCH_SHARE_EPOCHS` sets the length.
 """
 
-import os
 import time
 from collections import Counter
 
@@ -16,8 +14,6 @@ import evbench
 from evbench.runner.store import read_records
 from evbench.training.model import Model
 from tests.benchmarks.race import Report
-
-EPOCHS = int(os.environ.get("EVBENCH_SHARE_EPOCHS", "60"))
 
 
 @pytest.fixture
@@ -45,18 +41,20 @@ def spent(monkeypatch):
     return seconds
 
 
-@pytest.mark.parametrize("task", ["classification", "classification:shift=2"])
-def test_the_networks_share(tmp_path, spent, task):
-    request = {"datasets": "sim-shapes", "representations": "voxel", "tasks": task, "device": "cpu"}
+@pytest.mark.parametrize(("size", "epochs"), [(36, 48), (100, 16)])
+def test_the_networks_share(tmp_path, spent, size, epochs):
+    request = {"datasets": f"sim-shapes:size={size}", "representations": "voxel", "device": "cpu"}
     # A first trial takes the imports and the compiling, which a process pays once.
     evbench.run(**request, backbones="eff:width=1", epochs=1, out=tmp_path / "first")
     spent.clear()
-    evbench.run(**request, backbones="eff", epochs=EPOCHS, out=tmp_path / "timed")
+    evbench.run(**request, backbones="eff", epochs=epochs, out=tmp_path / "timed")
     (record,) = (record for record in read_records([tmp_path / "timed"]) if not record.is_floor)
     assert record.status == "done"
     assert spent.keys() == {"forward", "backward"}
 
     report = Report()
-    report.table(record.environment.hardware, "task", "trial, s", "network's share, %")
+    report.table(record.environment.hardware, "sensor side", "trial, s", "network's share, %")
     length = report.check("length", record.seconds, least=60)
-    report.row(task, length, report.check("share", 100 * spent.total() / record.seconds, least=90))
+    report.row(
+        str(size), length, report.check("share", 100 * spent.total() / record.seconds, least=90)
+    )

@@ -86,6 +86,8 @@ class Trial:
     workspace: Path
     """A folder of this trial's own, for checkpoints and weights. It outlives an interruption."""
     progress: Callable[[int, int], None] = lambda done, total: None
+    trained: Path | None = None
+    """The weights of a trial that trained just as this one would, which `TrainingTask` loads."""
 
 
 @dataclass(frozen=True, kw_only=True)

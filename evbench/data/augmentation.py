@@ -82,6 +82,16 @@ def cropped(example: Example, left: int, top: int, width: int, height: int) -> E
     )
 
 
+def trimmed(example: Example) -> Example:
+    """The view through the smallest rectangle that holds every event."""
+    events = example.events
+    if not len(events):
+        return example
+    left, top = int(events.x.min()), int(events.y.min())
+    width, height = int(events.x.max()) + 1 - left, int(events.y.max()) + 1 - top
+    return cropped(example, left, top, width, height)
+
+
 def randomly_cropped(example: Example, side: int, rng: np.random.Generator) -> Example:
     """A square at a random place, or as much of one as the sensor holds."""
     spare = [max(0, extent - side) for extent in (example.events.width, example.events.height)]

@@ -35,6 +35,8 @@ class _Selection:
 
     split: Split
     fingerprint: str
+    training_fingerprint: str
+    """Covers the training and validation samples alone, whatever is tested on."""
     decoded: Sequence[int]
     """What to decode of the trial's own dataset. It is the same whatever validation takes."""
     left_out: Counter[str] = field(default_factory=Counter)
@@ -49,6 +51,7 @@ class Division:
         sources = [request.source, *filter(None, [request.test_on])]
         self.name = selection.split.name
         self.fingerprint = selection.fingerprint
+        self.training_fingerprint = selection.training_fingerprint
         self.sizes = dict(zip(SIDES, map(len, selection.split.sides), strict=True))
         self.subset = any(source.listing.subset for source in sources)
         self.simulated = any(source.dataset.simulated for source in sources)
@@ -145,7 +148,9 @@ def _select(request: Request) -> _Selection:
         test = _without(other, test, seen, left_out, "test samples seen in training")
         if not test:
             raise DataError(f"{other.name}: every test file is among the training files")
-    return _Selection(Split(name, train, validation, test), digest(identity), decoded, left_out)
+    training = source.fingerprint([train, validation])
+    split = Split(name, train, validation, test)
+    return _Selection(split, digest(identity), training, decoded, left_out)
 
 
 def _test_side(source: "DataSource", seed: int) -> tuple[Sequence[int], str]:

@@ -20,6 +20,7 @@ from evbench.runner.frame import dataset_label, settings_label
 from evbench.runner.plan import Job
 from evbench.runner.record import GALLERY, Record
 from evbench.runner.store import Store, is_full_disk
+from evbench.runner.trained import TrainedBefore
 
 Progress = Callable[[int, int], None]
 
@@ -54,8 +55,11 @@ def _attempt(job: Job, store: Store, progress: Progress) -> Record:
     try:
         device = environment.resolve_device(job.device)
         data = job.division.open()
-        trial = Trial(data, record.seed, device, store.workspace(record), progress)
+        before = TrainedBefore(job, data, device, store)
+        workspace = store.workspace(record)
+        trial = Trial(data, record.seed, device, workspace, progress, before.weights())
         outcome = _storable(_measure(job, trial))
+        before.offer()
         record = replace(
             record,
             status="done",

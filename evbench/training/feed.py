@@ -16,6 +16,7 @@ from evbench.events import Events
 from evbench.training.acceleration import GPU_TURN
 from evbench.training.stage_cache import StageCache
 from evbench.training.task import TrainingTask
+from evbench.training.zoom import Trimmed, on_one_sensor
 
 Rows = NDArray[np.intp]
 _RESIDENT_CPU_BYTES = 64 * 2**20
@@ -24,7 +25,8 @@ _RESIDENT_GPU_SHARE = 0.2
 
 class Batch(NamedTuple):
     inputs: Sequence[Any]
-    """One image tensor, or the inputs of a stage that trains with the task."""
+    """One image tensor, or the inputs of a stage that trains with the task. Under a zoom,
+    the samples' extents follow."""
     targets: Sequence[Tensor]
 
 
@@ -59,6 +61,7 @@ class Feed:
 
     def __init__(self, examples: Examples, task: TrainingTask, encode: Encoder) -> None:
         self.examples, self._task, self._encode = examples, task, encode
+        self._shown = Trimmed(examples) if task.zoomed_side() else examples
         self._resident: Batch | None = None
 
     def keep_if_small(self) -> None:
@@ -75,17 +78,21 @@ class Feed:
         if self._resident:
             index = self._send(rows)
             return Batch(*([part[index] for part in parts] for parts in self._resident))
-        return self._batch(rows, [self.examples[int(row)] for row in rows], repeats=True)
+        return self._batch(rows, [self._shown[int(row)] for row in rows], repeats=True)
 
     def _augmented(self, rows: Rows, rng: np.random.Generator) -> Batch:
-        examples = [self._task.augmented(self.examples, int(row), rng) for row in rows]
+        examples = [self._task.augmented(self._shown, int(row), rng) for row in rows]
         return self._batch(rows, examples, repeats=not self._task.endless_variety)
 
     def _batch(self, rows: Rows, examples: Sequence[Example], repeats: bool) -> Batch:
         samples = [self.examples.samples[row] for row in rows]
         columns = zip(*map(self._task.targets, examples, samples), strict=True)
         targets = [self._send(np.stack(part)) for part in columns]
-        return Batch(self._encode([example.events for example in examples], repeats), targets)
+        windows = [example.events for example in examples]
+        if not self._task.zoomed_side():
+            return Batch(self._encode(windows, repeats), targets)
+        windows, extents = on_one_sensor(windows, self.examples[0].events)
+        return Batch([*self._encode(windows, repeats), self._send(extents)], targets)
 
     def _send(self, values: NDArray[Any]) -> Tensor:
         # A blocking copy would wait for the GPU to finish the step before.

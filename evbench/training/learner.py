@@ -1,9 +1,11 @@
 """The training loop: one model, fitted and then evaluated."""
 
 import copy
+import json
 import logging
 import math
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from evbench.training.checkpoint import Checkpoint
 from evbench.training.feed import Encoder, Feed
 from evbench.training.model import Model
 from evbench.training.step import Step
-from evbench.training.task import Measures, TrainingTask
+from evbench.training.task import WEIGHTS, Measures, TrainingTask
 
 _SCALING_SAMPLES = 512
 
@@ -42,21 +44,27 @@ class Learner:
             raise UsageError("patience needs validation samples; raise validation=")
         self.task, self.trial = task, trial
         self.curve: list[dict[str, float]] = []
+        self.validation: Measures = {}
+        """The fitted model's measures on the validation data, if fitting came by them."""
         self.precision = task.precision
         if task.precision == "auto":
             self.precision = "bfloat16" if has_fast_bfloat16(trial.device) else "float32"
         self._graphable = task.graphable and (backbone is None or backbone.graphable)
         self._encode = Encoder(representation, trial.device)
-        first = trial.data.train[0].events
-        shape = Shape(len(representation.output_channels), first.height, first.width)
+        first, zoom = trial.data.train[0].events, task.zoomed_side()
+        size = (zoom, zoom) if zoom else (first.height, first.width)
+        shape = Shape(len(representation.output_channels), *size)
         with repeatable(trial.seed, trial.device):
             network = task.network(backbone, shape, trial.data)
             network.to(memory_format=torch.channels_last)
-            self.model = Model(network, representation).to(trial.device)
+            self.model = Model(network, representation, zoom).to(trial.device)
 
     def fit(self) -> None:
         """Train, from the last checkpoint if there is one, and leave the weights beside it."""
         task, trial, model = self.task, self.trial, self.model
+        if trial.trained:
+            self._load(trial.trained)
+            return
         train, validation = self._feed(trial.data.train), self._feed(trial.data.validation)
         checkpoint = Checkpoint(trial.workspace)
         with reusing_memory():
@@ -75,9 +83,11 @@ class Learner:
             best = self._resume(checkpoint, step)
             while len(self.curve) < task.epochs and not self._out_of_patience():
                 loss = self._train_epoch(train, step)
-                self._note_epoch(loss, self._measure(validation))
-                if task.patience and not self._epochs_since_best():
-                    best = copy.deepcopy(model.state_dict())
+                self._note_epoch(loss, measures := self._measure(validation))
+                if not task.patience:
+                    self.validation = measures
+                elif not self._epochs_since_best():
+                    best, self.validation = copy.deepcopy(model.state_dict()), measures
                 checkpoint.save_if_due(
                     {
                         "model": model.state_dict(),
@@ -88,8 +98,7 @@ class Learner:
                 )
         if best:
             model.load_state_dict(best)
-        weights = {name: tensor.contiguous().clone() for name, tensor in model.state_dict().items()}
-        write_atomically(trial.workspace / "weights.safetensors", safetensors.torch.save(weights))
+        self._save(trial.workspace / WEIGHTS)
         checkpoint.discard()
 
     def evaluate(self, examples: Examples) -> Measures:
@@ -104,6 +113,16 @@ class Learner:
 
     def _feed(self, examples: Examples) -> Feed:
         return Feed(examples, self.task, self._encode)
+
+    def _save(self, path: Path) -> None:
+        weights = {k: tensor.contiguous().clone() for k, tensor in self.model.state_dict().items()}
+        write_atomically(path, safetensors.torch.save(weights, {"curve": json.dumps(self.curve)}))
+
+    def _load(self, path: Path) -> None:
+        log.info("using the weights of a trial that differs only in its test data")
+        with safetensors.safe_open(path, "pt") as file:
+            self.curve = json.loads(file.metadata()["curve"])
+        self.model.load_state_dict(safetensors.torch.load_file(path))
 
     def _resume(self, checkpoint: Checkpoint, step: Step) -> dict[str, Any] | None:
         if not (state := checkpoint.load()):

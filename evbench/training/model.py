@@ -1,4 +1,4 @@
-"""A task's network, behind the representation's trainable stage and the input scaling."""
+"""A task's network, behind the representation's trainable stage, zoom and input scaling."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from evbench.contracts.representation import LearnedRepresentation, Representation
 from evbench.errors import DataError
+from evbench.training.zoom import zoomed
 
 # A channel that varies less than this, relative to its mean, counts as constant.
 _FLAT = 1e-6
@@ -17,9 +18,11 @@ class Model(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, network: nn.Module, representation: Representation) -> None:
+    def __init__(
+        self, network: nn.Module, representation: Representation, zoom: int | None
+    ) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.zoom = network, zoom
         self.stage = None
         if isinstance(representation, LearnedRepresentation) and representation.trainable:
             self.stage, self.selection = representation.stage(), representation.selection
@@ -28,12 +31,14 @@ class Model(nn.Module):
         self.register_buffer("spread", torch.ones(channels, 1, 1))
 
     def images(self, *inputs: Any) -> Tensor:
-        if self.stage is None:
-            images: Tensor = inputs[0]
-        else:
-            # A stage reads timestamps, which need more digits than bfloat16 has.
-            with torch.autocast(self.mean.device.type, enabled=False):
-                images = self.stage(*inputs)[:, self.selection]
+        # Both steps handle timestamps, which need more digits than bfloat16 has.
+        with torch.autocast(self.mean.device.type, enabled=False):
+            if self.zoom:
+                return zoomed(self._encoded(*inputs[:-1]), inputs[-1], self.zoom)
+            return self._encoded(*inputs)
+
+    def _encoded(self, *inputs: Any) -> Tensor:
+        images: Tensor = inputs[0] if self.stage is None else self.stage(*inputs)[:, self.selection]
         return images
 
     def forward(self, *inputs: Any) -> Tensor:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # By name, one value for each sample. NaN leaves a sample out.
 Measures = Mapping[str, NDArray[np.float64]]
+WEIGHTS = "weights.safetensors"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,10 @@ class TrainingTask(Recipe, Task):
         self, learner: Learner, data: Splits, measures: Measures, outcome: Outcome
     ) -> None:
         """Add details or pictures to `outcome`, given the measures of `data.held_out`."""
+
+    def zoomed_side(self) -> int | None:
+        """The square that each sample's events are resized to fill. Targets are not resized."""
+        return None
 
     def validation_share(self) -> float:
         return self.validation
@@ -118,7 +123,8 @@ class TrainingTask(Recipe, Task):
         self, trial: Trial, representation: Representation, backbone: Backbone | None
     ) -> Outcome:
         learner, data = self.train(trial, representation, backbone), trial.data
-        validation, test = learner.evaluate(data.validation), learner.evaluate(data.test)
+        validation = learner.validation or learner.evaluate(data.validation)
+        test = learner.evaluate(data.test)
         outcome = self.outcome(data, validation, test)
         outcome.curve.extend(learner.curve)
         outcome.details["precision"] = learner.precision

@@ -33,16 +33,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Classification(TrainingTask):
-    """Top-1 accuracy of a network trained with cross-entropy. The floor is the majority class."""
+    """Top-1 accuracy of a network trained with cross-entropy. The floor is the majority class.
+
+    `zoom` resizes the rectangle that holds each sample's events to a square of that side.
+    """
 
     metrics: ClassVar[tuple[Metric, ...]] = (Metric("accuracy", "", "higher"),)
     needs: ClassVar[frozenset[str]] = frozenset({"label"})
     has_floor: ClassVar[bool] = True
     graphable: ClassVar[bool] = True
-    tunable: ClassVar[frozenset[str]] = TrainingTask.tunable | {"label_smoothing"}
+    tunable: ClassVar[frozenset[str]] = TrainingTask.tunable | {"label_smoothing", "zoom"}
 
     lr: Annotated[float, Range(0)] = 3e-3
     label_smoothing: Annotated[float, Range(0, 0.9)] = 0.1
+    zoom: Annotated[int, Range(16, 2048)] | None = None
+
+    def zoomed_side(self) -> int | None:
+        return self.zoom
 
     def network(self, backbone: Backbone | None, shape: Shape, data: Splits) -> nn.Module:
         assert backbone

@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -32,9 +32,15 @@ def atomic(target: Path) -> Iterator[Path]:
             if file.is_file():
                 _flush(file)
         draft.replace(target)
+    except OSError as error:
+        if draft.name not in (name := str(error.filename)):
+            raise
+        # The user knows nothing of the draft.
+        raise OSError(error.errno, error.strerror, name.replace(draft.name, target.name)) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _flush(file: Path) -> None:

@@ -92,7 +92,7 @@ def _print_counts(findings: "Findings") -> None:
 def _contents(findings: "Findings") -> list[str]:
     from statistics import median
 
-    lines = [f"Left out: {count:,} {reason}" for reason, count in (+findings.left_out).items()]
+    lines = [f"Left out, {reason}: {count:,}" for reason, count in (+findings.left_out).items()]
     if not findings.events:
         return lines
     width, height = map(max, zip(*findings.sensors, strict=True))
@@ -116,7 +116,7 @@ def _faults(findings: "Findings") -> list[str]:
     ]
     if near := findings.neighbours:
         lines += [
-            f"Nearest training sample, for {near.tested:,} test samples:",
+            f"Nearest training sample to each test sample ({near.tested:,} compared):",
             f"  within {REACH} file numbers: {near.adjacent:.1%} "
             f"({near.adjacent_by_chance:.1%} by chance)",
             f"  almost identical: {near.twins:.1%}",

@@ -34,3 +34,10 @@ def test_fetch_says_where_to_get_a_gated_dataset(cli):
     error = cli("data", "fetch", "ncars", status=2).stderr
     assert "prophesee.ai" in error
     assert "root=PATH" in error
+
+
+def test_check_words_a_count_of_one_like_any_other(cli, tmp_path):
+    write_folder(tmp_path / "data", classes=["cat", "dog"])
+    (tmp_path / "data/stray.npy").write_bytes(b"")
+    output = cli("data", "check", "folder:root=data").stdout
+    assert "Left out, files that are not recordings of a class: 1\n" in output

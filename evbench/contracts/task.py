@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -88,6 +89,8 @@ class Trial:
     progress: Callable[[int, int], None] = lambda done, total: None
     trained: Path | None = None
     """The weights of a trial that trained just as this one would, which `TrainingTask` loads."""
+    fits: Iterator[int] = field(default_factory=itertools.count, compare=False, repr=False)
+    """Numbers the networks that the trial trains, so that each has files of its own."""
 
 
 @dataclass(frozen=True, kw_only=True)

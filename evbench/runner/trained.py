@@ -1,4 +1,4 @@
-"""Finds the weights of an earlier trial that differed only in what it was tested on."""
+"""Finds weights that need no training: a trial's own, or those of one with other test data."""
 
 from pathlib import Path
 
@@ -14,12 +14,16 @@ class TrainedBefore:
     """A note, named by all that training depends on, of the workspace that holds its weights."""
 
     def __init__(self, job: Job, data: Splits, device: str, store: Store) -> None:
-        self._workspace = store.workspace(job.record)
+        self._own = store.workspace(job.record) / WEIGHTS
+        self._scored = self._own.with_name("scored")
         self._note = None
         if _trains_once(job) and len(data.train):
             self._note = store.work / f"{_training_key(job, data, device)}.trained"
 
     def weights(self) -> Path | None:
+        # Interrupted while it scored. Once it has finished, the note says where its weights fit.
+        if self._own.exists() and not self._scored.exists():
+            return self._own
         if not (self._note and self._note.exists()):
             return None
         path = self._note.with_name(self._note.read_text()) / WEIGHTS
@@ -27,8 +31,10 @@ class TrainedBefore:
 
     def offer(self) -> None:
         """Let later trials use this one's weights, if it made any."""
-        if self._note and (self._workspace / WEIGHTS).exists():
-            write_atomically(self._note, self._workspace.name.encode())
+        if self._own.exists():
+            if self._note:
+                write_atomically(self._note, self._own.parent.name.encode())
+            self._scored.touch()
 
 
 def _trains_once(job: Job) -> bool:

@@ -15,8 +15,8 @@ _SHORTEST_INTERVAL_S = 2.0
 
 
 class Checkpoint:
-    def __init__(self, workspace: Path) -> None:
-        self.path = workspace / "checkpoint.pt"
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._due = time.monotonic() + _SHORTEST_INTERVAL_S
 
     def load(self) -> dict[str, Any] | None:

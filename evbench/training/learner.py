@@ -61,12 +61,18 @@ class Learner:
 
     def fit(self) -> None:
         """Train, from the last checkpoint if there is one, and leave the weights beside it."""
+        trial, number = self.trial, next(self.trial.fits)
+        checkpoint = Checkpoint(_numbered(trial.workspace / "checkpoint.pt", number))
+        if trial.trained and (weights := _numbered(trial.trained, number)).exists():
+            self._load(weights)
+        else:
+            self._train(checkpoint)
+            self._save(_numbered(trial.workspace / WEIGHTS, number))
+        checkpoint.discard()
+
+    def _train(self, checkpoint: Checkpoint) -> None:
         task, trial, model = self.task, self.trial, self.model
-        if trial.trained:
-            self._load(trial.trained)
-            return
         train, validation = self._feed(trial.data.train), self._feed(trial.data.validation)
-        checkpoint = Checkpoint(trial.workspace)
         with reusing_memory():
             validation.keep_if_small()
             if not task.augments:
@@ -98,8 +104,6 @@ class Learner:
                 )
         if best:
             model.load_state_dict(best)
-        self._save(trial.workspace / WEIGHTS)
-        checkpoint.discard()
 
     def evaluate(self, examples: Examples) -> Measures:
         """The task's measures and `loss` on each example, in float32. Empty if there are none."""
@@ -119,7 +123,7 @@ class Learner:
         write_atomically(path, safetensors.torch.save(weights, {"curve": json.dumps(self.curve)}))
 
     def _load(self, path: Path) -> None:
-        log.info("using the weights of a trial that differs only in its test data")
+        log.info("using the weights that the same training gave earlier")
         with safetensors.safe_open(path, "pt") as file:
             self.curve = json.loads(file.metadata()["curve"])
         self.model.load_state_dict(safetensors.torch.load_file(path))
@@ -177,3 +181,7 @@ class Learner:
             for name, values in {"loss": loss, **self.task.measure(outputs, targets)}.items():
                 parts[name] += values.tolist()
         return {name: np.array(values, np.float64) for name, values in parts.items()}
+
+
+def _numbered(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}-{number}") if number else path

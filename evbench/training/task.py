@@ -123,7 +123,9 @@ class TrainingTask(Recipe, Task):
         self, trial: Trial, representation: Representation, backbone: Backbone | None
     ) -> Outcome:
         learner, data = self.train(trial, representation, backbone), trial.data
-        validation = learner.validation or learner.evaluate(data.validation)
+        # A `train` of the task's own may have changed the network since it was validated.
+        known = learner.validation if type(self).train is TrainingTask.train else {}
+        validation = known or learner.evaluate(data.validation)
         test = learner.evaluate(data.test)
         outcome = self.outcome(data, validation, test)
         outcome.curve.extend(learner.curve)

@@ -7,6 +7,7 @@ import torch
 
 import evbench
 from evbench.runner.store import read_records
+from evbench.training import checkpoint
 from evbench.training.learner import Learner
 from evbench_plugins.tasks.classification import Classification
 from tests import toys
@@ -105,3 +106,79 @@ def test_a_task_with_its_own_loop_always_trains(tmp_path, epochs):
             validation_only=withheld,
         )
     assert epochs == [7, 0, 7, 0]
+
+
+@pytest.fixture
+def interrupt_scoring(monkeypatch):
+    """The next evaluation is interrupted, and those after it are not."""
+    evaluate = Learner.evaluate
+
+    def once(self, examples):
+        monkeypatch.setattr(Learner, "evaluate", evaluate)
+        raise KeyboardInterrupt
+
+    return lambda: monkeypatch.setattr(Learner, "evaluate", once)
+
+
+@pytest.mark.parametrize("task", ["classification", "robustness", Twice(epochs=2)])
+def test_an_interruption_while_scoring_loses_no_training(tmp_path, epochs, interrupt_scoring, task):
+    toys.run(tmp_path / "whole", tasks=task)
+    interrupt_scoring()
+    with pytest.raises(KeyboardInterrupt):
+        toys.run(tmp_path / "broken", tasks=task)
+    epochs.clear()
+    toys.run(tmp_path / "broken", tasks=task)
+    assert not epochs
+    assert newest(tmp_path / "broken") == newest(tmp_path / "whole")
+
+
+def test_a_deleted_record_trains_again_on_other_threads(tmp_path, epochs, monkeypatch):
+    toys.run(tmp_path)
+    shutil.rmtree(tmp_path / "trials")
+    more = torch.get_num_threads() + 1
+    monkeypatch.setattr(torch, "get_num_threads", lambda: more)
+    toys.run(tmp_path)
+    assert len(epochs) == 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(Classification):
+    def run(self, trial, representation, backbone):
+        first = self.train(replace(trial, seed=7), representation, backbone)
+        outcome = super().run(trial, representation, backbone)
+        return replace(outcome, curve=first.curve + outcome.curve)
+
+
+def test_each_network_of_a_trial_resumes_from_its_own_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_SHORTEST_INTERVAL_S", 0)
+    toys.run(tmp_path / "whole", tasks=Ensemble(epochs=2))
+    train_epoch = Learner._train_epoch
+
+    def interrupt_the_second_network(self, *arguments):
+        if self.trial.seed == 0 and self.curve:
+            raise KeyboardInterrupt
+        return train_epoch(self, *arguments)
+
+    monkeypatch.setattr(Learner, "_train_epoch", interrupt_the_second_network)
+    with pytest.raises(KeyboardInterrupt):
+        toys.run(tmp_path / "broken", tasks=Ensemble(epochs=2))
+    monkeypatch.setattr(Learner, "_train_epoch", train_epoch)
+    toys.run(tmp_path / "broken", tasks=Ensemble(epochs=2))
+    assert newest(tmp_path / "broken") == newest(tmp_path / "whole")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned(Classification):
+    def train(self, trial, representation, backbone):
+        learner = super().train(trial, representation, backbone)
+        for parameter in learner.model.parameters():
+            torch.nn.init.zeros_(parameter)
+        return learner
+
+
+def test_a_network_changed_after_fitting_is_validated_as_changed(tmp_path):
+    frame = toys.run(tmp_path, tasks=Pruned(epochs=2, lr=0.05, batch_size=8))
+    rows = frame[frame.metric == "val_accuracy"]
+    # It answers with class 0, and the floor with class 1.
+    assert len(rows) == 2
+    assert rows.value.sum() == pytest.approx(1)

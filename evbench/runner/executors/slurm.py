@@ -85,6 +85,8 @@ class SlurmExecutor:
             )
         if ":" in self.device:
             raise UsageError(f"--device {self.device}: Slurm picks the GPU; use --device cuda")
+        if self.device == "cuda" and str(self.options.gpus) == "0":
+            raise UsageError("--device cuda needs a GPU, and --gpus 0 asks for none; drop one")
 
     def __call__(self, jobs: Sequence[Job], store: Store, monitor: Monitor) -> Iterator[Record]:
         with FileLock(store.work / "slurm.lock"):

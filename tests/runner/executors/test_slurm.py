@@ -157,3 +157,26 @@ def test_bad_options_are_refused(options, message):
 
 def test_slurm_options_need_the_slurm_executor(cli):
     assert "need --executor slurm" in cli(*probing("work", "--gpus", 1), status=2).stderr
+
+
+def test_a_line_that_names_the_cluster_is_no_row(stage):
+    """Under SLURM_CLUSTERS, older versions print it in spite of --noheader."""
+    Path("bin/sinfo").write_text("#!/bin/bash\nprintf 'CLUSTER: east\\nmain*|gpu:4\\n'\n")
+    Path("queue").write_text("CLUSTER: east\n")
+    stage.run(executor=DETACHED)
+    assert "--gres=gpu:1" in sent()[0]
+
+
+def test_the_users_own_filters_hide_no_job(stage, monkeypatch):
+    Path("bin/squeue").write_text('#!/bin/bash\n[ -n "$SQUEUE_STATES" ] || cat queue\n')
+    monkeypatch.setenv("SQUEUE_STATES", "RUNNING")
+    stage.run(executor=DETACHED)
+    Path("queue").write_text("1|PENDING|Priority\n")
+    stage.run(executor=DETACHED)
+    assert len(sent()) == 1
+
+
+def test_cuda_without_a_gpu_is_refused_before_anything_is_queued(stage):
+    with pytest.raises(evbench.UsageError, match="--gpus 0"):
+        stage.run(executor=evbench.Slurm(gpus=0, wait=False), device="cuda")
+    assert not sent()

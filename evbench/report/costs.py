@@ -9,6 +9,7 @@ from evbench.files import digest
 from evbench.report.tables import Row, Table, direction
 from evbench.report.text import number
 from evbench.report.verdict import Standing, Verdict
+from evbench.runner.record import Record
 
 LATENCY = "latency_ms"
 
@@ -33,7 +34,7 @@ def join_costs(tables: Sequence[Table]) -> dict[Table, list[Costs]]:
     for table in tables:
         for source, latencies in [] if table.newest.timed else timed[_dataset_id(table)]:
             rows = [row for row in table.contenders if row.representation_id in latencies]
-            if rows:
+            if rows and not _files_differ(table.newest, source.newest):
                 joined[table].append(
                     Costs(source, {r: latencies[r.representation_id] for r in rows})
                 )
@@ -42,6 +43,12 @@ def join_costs(tables: Sequence[Table]) -> dict[Table, list[Costs]]:
 
 def _dataset_id(table: Table) -> str:
     return digest((table.newest.test_on or table.newest.dataset).identity)
+
+
+def _files_differ(one: Record, other: Record) -> bool:
+    """Fingerprints tell only if they cover the same sides of the same dataset."""
+    alike = one.validation_only == other.validation_only and not (one.test_on or other.test_on)
+    return alike and one.data.fingerprint != other.data.fingerprint
 
 
 def pareto_front(table: Table, latencies: Mapping[Row, float]) -> list[Row]:

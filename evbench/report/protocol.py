@@ -26,13 +26,12 @@ def suites(table: Table) -> list[SuiteInfo]:
 
 def facts(table: Table) -> dict[str, str]:
     record = table.newest
-    sizes = ", ".join(f"{count:,} {part}" for part, count in record.data.sizes.items() if count)
     seeds = sorted({record.seed for record in table.records})
     entries = {
         "Suite": _joined(suite.title or suite.name for suite in suites(table)),
         "Departures": _joined(_departures(table)),
-        "Split": f"{record.data.split} ({sizes})" if sizes else record.data.split,
-        "Seeds": "" if record.timed and len(seeds) == 1 else _runs(seeds),
+        "Split": split(table),
+        "Seeds": _runs(seeds) if table.seeded else "",
         "Chosen by validation": _choices(table),
         "Weights": _weights(table),
         "Left out": _left_out(table),
@@ -41,6 +40,12 @@ def facts(table: Table) -> dict[str, str]:
         "Failed": _failures(table),
     }
     return {name: text for name, text in entries.items() if text}
+
+
+def split(table: Table) -> str:
+    data = table.newest.data
+    sizes = ", ".join(f"{count:,} {part}" for part, count in data.sizes.items() if count)
+    return f"{data.split} ({sizes})" if sizes else data.split
 
 
 def hardware(table: Table) -> str:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from evbench.report import protocol
 from evbench.report.costs import Costs, cost_remarks, join_costs
 from evbench.report.ranks import comparable_groups, rank_sheet
+from evbench.report.recipes import recipe_sheet, searches
 from evbench.report.sheets import Sheet, table_sheets
 from evbench.report.tables import Table
-from evbench.report.text import listing
-from evbench.report.verdict import Verdict, judge
+from evbench.report.text import counted, listing
+from evbench.report.verdict import Verdict, judge, omissions
 
 NO_RESULTS = "No results."
 _CITATION = "Published figures"
+_SPREAD = "± is the 95% interval over seeds"
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Section:
 
 def build_sections(tables: Sequence[Table]) -> list[Section]:
     sections = [_table_section(table, costs) for table, costs in join_costs(tables).items()]
-    return [*sections, *_rank_sections(tables)]
+    return [*sections, *_rank_sections(tables), *map(_search_section, searches(tables))]
 
 
 def _table_section(table: Table, costs: list[Costs]) -> Section:
@@ -58,15 +60,38 @@ def _table_section(table: Table, costs: list[Costs]) -> Section:
     sources = (figure.source for suite in protocol.suites(table) for figure in suite.published)
     if cited := "; ".join(dict.fromkeys(sources)):
         facts[_CITATION] = cited
-    has_spread = any(cell.spread for column in sheets[0].columns for cell in column.cells)
-    key = [
-        has_spread and "± is the 95% interval over seeds",
-        verdict.method and verdict.method,
-        verdict.gaps and "the gap to the top row is a 95% paired bootstrap over test samples",
-    ]
-    if explained := [part for part in key if isinstance(part, str) and part]:
-        facts["Statistics"] = "; ".join(explained)
+    gap = "the gap to the top row is a 95% paired bootstrap over test samples"
+    if key := _statistics(sheets[0], verdict.method, gap if verdict.gaps else ""):
+        facts["Statistics"] = key
     return Section(table.title, protocol.marks(table), verdict, sheets, facts, table, costs)
+
+
+def _statistics(sheet: Sheet, *methods: str) -> str:
+    has_spread = any(column.spread_width for column in sheet.columns)
+    return "; ".join(filter(None, [_SPREAD if has_spread else "", *methods]))
+
+
+def _marks(tables: Sequence[Table]) -> list[str]:
+    return list(dict.fromkeys(mark for table in tables for mark in protocol.marks(table)))
+
+
+def _search_section(tables: Sequence[Table]) -> Section:
+    record, sheet = tables[0].newest, recipe_sheet(tables)
+    lines = sheet.lines
+    _, score, _, *recipe = lines[0]
+    level = sum(own.place == 1 for _, own, *_ in lines)
+    leader = f"{level} recipes share" if level > 1 else f"{recipe[0].text} has"
+    remarks = [] if level > 1 else [f"Its recipe is {' with '.join(c.text for c in recipe[1:])}."]
+    remarks += omissions([record for table in tables for record in table.records])
+    caveat = "the order is not tested, and the best of many validation scores is optimistic"
+    return Section(
+        f"{record.task.name} on {record.dataset.label}, "
+        f"{counted(len(lines), 'recipe')} ranked by validation",
+        _marks(tables),
+        Verdict(f"{leader} the best {tables[0].headline.name}, {score.text}.", remarks),
+        [sheet],
+        {"Split": protocol.split(tables[0]), "Statistics": _statistics(sheet, caveat)},
+    )
 
 
 def _rank_sections(tables: Sequence[Table]) -> Iterator[Section]:
@@ -80,7 +105,7 @@ def _rank_sections(tables: Sequence[Table]) -> Iterator[Section]:
             verb = "has" if len(first) == 1 else "share"
             yield Section(
                 f"{task} across {len(group)} datasets{backbone}",
-                list(dict.fromkeys(mark for table in group for mark in protocol.marks(table))),
+                _marks(group),
                 Verdict(f"{listing(first)} {verb} the best mean rank."),
                 [sheet],
                 {

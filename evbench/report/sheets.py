@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from evbench.contracts.task import OVERALL, Metric
 from evbench.report.protocol import suites
-from evbench.report.tables import Row, Table, direction
+from evbench.report.tables import Estimate, Row, Table, direction
 from evbench.report.text import number, plain
 from evbench.report.verdict import Verdict
 from evbench.runner.record import Published
@@ -70,11 +70,13 @@ class Sheet:
 
     def blocks(self, width: int | None) -> list[list[Column]]:
         """The columns in runs that fit `width` characters where they can, each led by the names."""
+        if not width:
+            return [self.columns]
         names, *others = self.columns
         blocks = [[names]]
         for column in others:
             needed = sum(len(GUTTER) + earlier.width for earlier in blocks[-1]) + column.width
-            if width and needed > width and len(blocks[-1]) > 1:
+            if needed > width and len(blocks[-1]) > 1:
                 blocks.append([names])
             blocks[-1].append(column)
         return blocks
@@ -123,6 +125,11 @@ def places(means: Sequence[float | None], sign: int) -> list[int]:
     return [podium.index(merit) + 1 if merit in podium else 0 for merit in merits]
 
 
+def score_cell(estimate: Estimate, place: int) -> Cell:
+    mean, width, _ = estimate
+    return Cell(number(mean), mean, "" if math.isnan(width) else number(width, mean), place)
+
+
 def _score_columns(
     table: Table, metric: Metric, sequence: str, title: str, beside: Figures
 ) -> list[Column]:
@@ -131,16 +138,8 @@ def _score_columns(
         estimate.mean if estimate and not row.newest.is_floor else None
         for row, estimate in zip(table.rows, estimates, strict=True)
     ]
-    cells = []
-    for row, estimate, place in zip(
-        table.rows, estimates, places(means, direction(metric)), strict=True
-    ):
-        if estimate:
-            mean, width, _ = estimate
-            spread = "" if math.isnan(width) else number(width, mean)
-            cells.append(Cell(number(mean), mean, spread, place))
-        else:
-            cells.append(Cell(_absence(row)))
+    marked = zip(table.rows, estimates, places(means, direction(metric)), strict=True)
+    cells = [score_cell(e, place) if e else Cell(_absence(row)) for row, e, place in marked]
     columns = [Column(title, cells, better=metric.better)]
     if figures := beside.get((metric.name, sequence)):
         columns += _published_columns(cells, [figures.get(row, []) for row in table.rows])

@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 class Row:
     records: list[Record]
     """Its trials, oldest first, whether or not they finished."""
-    label: str = ""
+    label: str
     estimates: dict[tuple[str, str], Estimate] = field(default_factory=dict)
     """By metric and sequence."""
 
@@ -56,7 +56,9 @@ class Row:
 class Table:
     """The rows that were measured under one protocol, best first and the floor last."""
 
-    title: str
+    name: str
+    distinction: str
+    """What sets it apart from tables of the same name, as in ` [epochs=9]`; usually empty."""
     rows: list[Row]
     records: list[Record]
     """Oldest first, with the points of a grid that validation did not choose."""
@@ -65,11 +67,23 @@ class Table:
     def newest(self) -> Record:
         return self.records[-1]
 
+    @property
+    def title(self) -> str:
+        return self.name + self.distinction
+
+    @cached_property
+    def seeded(self) -> bool:
+        """Whether it shows signs of repeating for each seed. Records do not say so themselves."""
+        return any(record.outcome.curve or record.seed for record in self.records)
+
     @cached_property
     def metrics(self) -> list[Metric]:
         """The metrics that have scores, headline first."""
         scored = {name for row in self.rows for name, _ in row.estimates}
-        declared = {m.name: m for record in reversed(self.records) for m in record.metrics}
+        declared: dict[str, Metric] = {}
+        for record in reversed(self.records):
+            for metric in record.metrics:
+                declared.setdefault(metric.name, metric)
         metrics = list(declared.values())
         if self.newest.validation_only:
             metrics = [
@@ -129,8 +143,8 @@ def build_tables(records: Iterable[Record]) -> list[Table]:
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in sorted(current(records), key=lambda record: record.stamp):
         groups[record.table_id].append(record)
-    titles = _told_apart([_title(group[-1]) for group in groups.values()])
-    tables = [Table(t, _rows(g), g) for t, g in zip(titles, groups.values(), strict=True)]
+    names = _told_apart([_title(group[-1]) for group in groups.values()])
+    tables = [Table(*name, _rows(g), g) for name, g in zip(names, groups.values(), strict=True)]
     _estimate([row for table in tables for row in table.rows])
     for table in tables:
         _sort_rows(table)
@@ -140,26 +154,29 @@ def build_tables(records: Iterable[Record]) -> list[Table]:
 def _rows(records: Sequence[Record]) -> list[Row]:
     points: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in chosen(records):
-        points[record.row_id, settings_label(record)].append(record)
-    rows = [Row(point) for point in points.values()]
+        points[record.row_id, compared_settings(record)].append(record)
     newest = {record.row_id: record.representation for record in records}
     names = [(info.label, _traits(info)) for info in newest.values()]
-    labels = dict(zip(newest, _told_apart(names), strict=True))
-    for row in rows:
-        row.label = labels[row.newest.row_id]
-        if row.newest.validation_only and row.newest.candidates:
-            row.label += f" ({settings_label(row.newest)})"
-    return rows
+    labels = dict(zip(newest, map("".join, _told_apart(names)), strict=True))
+    return [
+        Row(point, labels[row_id] + (settings and f" ({settings})"))
+        for (row_id, settings), point in points.items()
+    ]
 
 
-def _told_apart(entries: Sequence[tuple[str, list[str]]]) -> list[str]:
-    """From (name, traits): each name, with the traits that set it apart from any namesake."""
+def compared_settings(record: Record) -> str:
+    """Its point in a grid, if every point has a row of its own. The floor trains at none."""
+    return settings_label(record) if record.validation_only and not record.is_floor else ""
+
+
+def _told_apart(entries: Sequence[tuple[str, list[str]]]) -> list[tuple[str, str]]:
+    """From (name, traits): each name, and the traits that set it apart from any namesake."""
     namesakes = Counter(name for name, _ in entries)
     shared = Counter((name, trait) for name, traits in entries for trait in set(traits))
     labels = []
     for name, traits in entries:
         apart = ", ".join(trait for trait in traits if shared[name, trait] < namesakes[name])
-        labels.append(f"{name} [{apart}]" if apart else name)
+        labels.append((name, apart and f" [{apart}]"))
     return labels
 
 

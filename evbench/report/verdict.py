@@ -1,5 +1,6 @@
 """Decides which rows of a table are best, and says so in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -9,6 +10,9 @@ from evbench.contracts.task import OVERALL
 from evbench.report.statistics import Values, paired_bootstrap, tukey
 from evbench.report.tables import Row, Table, direction
 from evbench.report.text import counted, listing, number
+from evbench.runner.record import Record
+
+Gaps = dict[Row, tuple[float, float]]
 
 
 class Standing(StrEnum):
@@ -24,7 +28,7 @@ class Verdict:
     method: str = ""
     standings: dict[Row, Standing] = field(default_factory=dict)
     """Of the rows that could be tested."""
-    gaps: dict[Row, tuple[float, float]] = field(default_factory=dict)
+    gaps: Gaps = field(default_factory=dict)
     """Each row's headline minus the top row's: the 95% interval over test samples."""
 
 
@@ -36,7 +40,7 @@ def judge(table: Table) -> Verdict:
     if standings:
         headline, remarks = _decided(table, standings, gaps)
     else:
-        headline, remarks = _undecided(table)
+        headline, remarks = _undecided(table, gaps)
     return Verdict(headline, remarks + _cautions(table), method, standings, gaps)
 
 
@@ -79,7 +83,7 @@ def _by_timings(table: Table) -> tuple[dict[Row, Standing], str] | None:
     return _standings(list(quartiles), worse), "rows tie where the middle halves of timings overlap"
 
 
-def _sample_gaps(table: Table) -> dict[Row, tuple[float, float]]:
+def _sample_gaps(table: Table) -> Gaps:
     if len(table.contenders) < 2:
         return {}
     top, *others = table.contenders
@@ -123,9 +127,7 @@ def _scored(table: Table, row: Row) -> str:
     return f"{table.headline.name} {number(table.score(row))}"
 
 
-def _decided(
-    table: Table, standings: dict[Row, Standing], gaps: dict[Row, tuple[float, float]]
-) -> tuple[str, list[str]]:
+def _decided(table: Table, standings: dict[Row, Standing], gaps: Gaps) -> tuple[str, list[str]]:
     top = [row for row, standing in standings.items() if standing != Standing.WORSE]
     behind = [row for row, standing in standings.items() if standing == Standing.WORSE]
     untested = [row for row in table.contenders if row not in standings]
@@ -137,16 +139,19 @@ def _decided(
     else:
         headline = f"{names} tie for best{among}."
         remarks = [f"{leader.label} leads with {_scored(table, leader)}, but within the noise."]
-    doubted = [row.label for row in behind if row in gaps and gaps[row][0] <= 0 <= gaps[row][1]]
-    if doubted and leader is table.contenders[0]:
+    if leader is table.contenders[0] and (doubted := _within_sample_noise(behind, gaps)):
         remarks.append(
-            f"The lead over {listing(doubted)} holds across seeds, "
+            f"The lead over {doubted} holds across seeds, "
             "but the test set is too small to confirm it."
         )
     if untested:
         reason = "too few timings" if table.newest.timed else "one seed"
         remarks.append(f"Not tested, with {reason}: {listing([row.label for row in untested])}.")
     return headline, remarks
+
+
+def _within_sample_noise(rows: Iterable[Row], gaps: Gaps) -> str:
+    return listing([row.label for row in rows if row in gaps and gaps[row][0] <= 0 <= gaps[row][1]])
 
 
 def _lead(table: Table, leader: Row, other: Row) -> str:
@@ -156,7 +161,7 @@ def _lead(table: Table, leader: Row, other: Row) -> str:
     return f"{number(abs(ours - theirs), ours)} ahead of {other.label}"
 
 
-def _undecided(table: Table) -> tuple[str, list[str]]:
+def _undecided(table: Table, gaps: Gaps) -> tuple[str, list[str]]:
     top = table.contenders[0]
     if len(table.contenders) == 1:
         remark = "With one representation there is nothing to compare, so no verdict."
@@ -164,9 +169,13 @@ def _undecided(table: Table) -> tuple[str, list[str]]:
     level = listing([r.label for r in table.contenders if table.score(r) == table.score(top)])
     extreme = "Highest" if table.headline.better == "higher" else "Lowest"
     ranking = f"{extreme} {table.headline.name}: {level}, at {number(table.score(top))}."
-    if table.newest.timed:
-        return ranking, []
-    return "No verdict is possible with one seed.", [ranking, "Add seeds, as in --seeds 0,1,2,3,4."]
+    if table.seeded and not table.newest.timed:
+        advice = "Add seeds, as in --seeds 0,1,2,3,4."
+        return "No verdict is possible with one seed.", [ranking, advice]
+    behind = (row for row in table.contenders if table.score(row) != table.score(top))
+    if doubted := _within_sample_noise(behind, gaps):
+        return ranking, [f"The test set is too small to confirm the lead over {doubted}."]
+    return ranking, []
 
 
 def _cautions(table: Table) -> list[str]:
@@ -175,6 +184,9 @@ def _cautions(table: Table) -> list[str]:
         margin = table.score(table.contenders[0]) - table.score(table.floor)
         if direction(table.headline) * margin <= 0:
             cautions.append("No representation beats the floor, which ignores the events.")
-    if unfinished := sum(record.status != "done" for record in table.records):
-        cautions.append(f"This leaves out {counted(unfinished, 'failed or missing trial')}.")
-    return cautions
+    return cautions + omissions(table.records)
+
+
+def omissions(records: Iterable[Record]) -> list[str]:
+    count = sum(record.status != "done" for record in records)
+    return [f"This leaves out {counted(count, 'failed or missing trial')}."] if count else []

@@ -60,4 +60,6 @@ def example(names=NAMES, text="Table II", classes=CLASSES):
             for level in (0, 0.25, 0.5, 1)
         ]
         records.append(record(name, skill, task=plugin("robustness"), outcome={"scores": levels}))
+        searched = {"validation_only": True, "outcome": {"scores": [Score("val_accuracy", skill)]}}
+        records += [record(name, backbone=plugin(b), **searched) for b in ("eff", text)]
     return records

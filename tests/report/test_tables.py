@@ -43,9 +43,27 @@ def test_lower_can_be_better():
 
 
 def test_one_seed_gives_no_verdict():
-    section = only(rows({"a": [0.9], "b": [0.1]}))
+    section = only(rows({"a": [0.9], "b": [0.1]}, outcome={"curve": [{"epoch": 1}]}))
     assert section.verdict.headline == "No verdict is possible with one seed."
     assert not section.verdict.standings
+
+
+def test_a_task_without_seeds_is_not_told_to_add_some():
+    answers = {"a": [1] * 90 + [0] * 10, "near": [0] * 11 + [1] * 89, "far": [0, 1] * 50}
+    section = only(
+        record(name, sum(own) / 100, backbone=None, outcome={"per_sample": {"accuracy": own}})
+        for name, own in answers.items()
+    )
+    assert section.summary == (
+        "Highest accuracy: a, at 0.900. The test set is too small to confirm the lead over near."
+    )
+    assert "Seeds" not in section.facts
+
+
+def test_a_metric_takes_its_newest_definition():
+    mistaken = record("a", 0.9, metric=replace(AEE, better="higher"))
+    (table,) = build_tables([mistaken, newer(record("b", 0.1, metric=AEE))])
+    assert [row.label for row in table.rows] == ["b", "a"]
 
 
 def test_a_row_with_one_seed_is_not_tested():
@@ -124,6 +142,14 @@ def test_validation_only_shows_every_point():
     assert "validation only" in section.title
 
 
+def test_the_floor_of_a_grid_is_one_row_without_settings():
+    # It runs at the point that is listed first, which may differ from one command to the next.
+    points = grid(validation_only=True)
+    floors = [replace(point, representation=plugin("floor")) for point in points]
+    names = column(only(points + floors).sheets[0], "val_accuracy")
+    assert list(names) == ["a (lr=2)", "a (lr=1)", "floor"]
+
+
 def test_left_out_counts_are_stated():
     data = replace(DATA, left_out={"empty files": 2, "damaged files": 0})
     records = [
@@ -197,6 +223,14 @@ def test_costs_join_by_dataset_and_representation():
     (costs,) = join_costs(tables)[table]
     assert [row.label for row in pareto_front(table, costs.latencies)] == ["poor", "close", "good"]
     assert "close encodes fastest, in 2.000 ms on Test CPU" in sections(records)[0].summary
+
+
+def test_costs_do_not_join_other_data_of_the_same_name():
+    other = replace(DATA, fingerprint="beef")
+    assert not sections([record("a", 0.9), timed("a", 1, data=other)])[0].costs
+    # These options change the fingerprint of the same files.
+    for option in ({"validation_only": True}, {"test_on": plugin("shapes")}):
+        assert sections([record("a", 0.9, data=other, **option), timed("a", 1)])[0].costs
 
 
 def test_encoding_times_stand_beside_the_scores_with_their_workload():

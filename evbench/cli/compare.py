@@ -74,6 +74,7 @@ def compare(
         from evbench.compare.reading import read_sides
 
         sides = read_sides(Path(base), Path(new))
+        rules.check(name for side in sides for row in side for name in row.metrics)
     found = findings.compare(*sides, rules)
     sections = [writing.section(f"{base} → {new}", found, rules)]
     if format == Format.markdown:

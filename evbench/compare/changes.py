@@ -17,6 +17,8 @@ _PROCESS_LUCK = math.log(1.15)
 _INDEPENDENT_SAMPLES = 12
 # A normal sample's median varies like the mean of values with this deviation per quartile range.
 _MEDIAN_DEVIATION = 0.93
+# Far past this a ratio less 1 rounds to -1, which has no logarithm.
+_WIDEST_LOG = 30
 
 
 class Change(NamedTuple):
@@ -28,7 +30,7 @@ class Change(NamedTuple):
 
     @classmethod
     def from_logs(cls, *logs: float) -> Self:
-        return cls(*map(math.expm1, logs))
+        return cls(*np.expm1(np.clip(logs, -_WIDEST_LOG, _WIDEST_LOG)).tolist())
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,19 @@ class Scores:
                 doubt = 0
         scale = abs(base.value) or abs(gap) or 1
         return Change(gap / scale, (gap - doubt) / scale, (gap + doubt) / scale)
+
+    def collapsed_from(self, base: Self, sign: int, threshold: float) -> bool:
+        """Whether every seed is worse than the base's own noise could have made one.
+
+        Broken code can scatter the seeds so widely that the interval of the change includes 0.
+        """
+        count = len(base.by_seed)
+        if min(count, len(self.by_seed)) < 2:
+            return False
+        # Student's prediction interval for one more seed.
+        reach = _mean_doubt(np.array(list(base.by_seed.values()))) * math.sqrt(count + 1)
+        margin = np.nanmax([reach, self._sample_doubt(base), threshold * abs(base.value)])
+        return all(sign * (base.value - score) > margin for score in self.by_seed.values())
 
     def _seed_doubt(self, base: Self) -> float:
         sides = [np.array([v for _, v in sorted(side.by_seed.items())]) for side in (self, base)]

@@ -71,9 +71,10 @@ class Checkout:
         for name in self._listed("--cached", "--others", "--exclude-standard"):
             source, copy = self.repository / name, self.tree / name
             # Untracked data may be huge; it is linked later.
-            if source.is_file() and (source.suffix in {".py", ".toml"} or name in self._tracked):
+            wanted = source.suffix in {".py", ".toml"} or name in self._tracked
+            if wanted and (source.is_file() or source.is_symlink()):
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(source, copy)
+                shutil.copy(source, copy, follow_symlinks=source.is_file())
 
     @cached_property
     def _tracked(self) -> set[str]:

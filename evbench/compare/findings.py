@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from evbench.compare.changes import Change, Measurement, Scores
 from evbench.compare.rows import Row
 from evbench.contracts.task import Metric
+from evbench.errors import UsageError, suggest
 from evbench.report.tables import direction
 
 
@@ -24,6 +25,7 @@ class Verdict(StrEnum):
 
 
 _BLOCKING = {Verdict.REGRESSION, Verdict.FAILED, Verdict.MISSING, Verdict.INCOMPARABLE}
+_COLLAPSE = "every seed is worse than the base's spread allows"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,13 @@ class Rules:
 
     def covers(self, metric: str) -> bool:
         return not self.metrics or metric.partition(" on ")[0] in self.metrics
+
+    def check(self, measured: Iterable[str]) -> None:
+        """A misspelt metric would go unchecked while the others pass."""
+        known = set(measured)
+        for name in self.metrics:
+            if known and name not in known:
+                raise UsageError(f"no row measures {name!r}. {suggest(name, known)}")
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,8 @@ def compare(base: Sequence[Row], new: Sequence[Row], rules: Rules) -> list[Findi
     base, new = ([r for r in side if any(map(rules.covers, r.metrics))] for side in (base, new))
     findings: list[Finding] = []
     for olds, news in matches(base, new):
+        # A reused folder still holds the row that a change of defaults or weights has replaced.
+        olds = olds or [row for row in base if row.identities[-1] == news[-1].identities[-1]]
         if not news:
             findings.append(Finding(olds[-1], Verdict.MISSING, "only the base has it"))
         elif not olds:
@@ -66,6 +77,9 @@ def compare(base: Sequence[Row], new: Sequence[Row], rules: Rules) -> list[Findi
             findings.append(
                 Finding(news[-1], Verdict.FAILED if failure else Verdict.ADDED, failure)
             )
+        elif any(len({row.identities[0] for row in side}) > 1 for side in (olds, news)):
+            note = "several rows have this spec; rename their files, or run into an empty folder"
+            findings.append(Finding(news[-1], Verdict.INCOMPARABLE, note))
         else:
             # A folder may hold one row from several machines, or from several states of the data.
             alike = {
@@ -105,7 +119,7 @@ def _judge_row(old: Row, new: Row, rules: Rules) -> Iterator[Finding]:
         )
         yield Finding(new, Verdict.INCOMPARABLE, "; ".join(differences))
     else:
-        note = "its default parameters differ" if old.identities[0] != new.identities[0] else ""
+        note = "its defaults or files differ" if old.identities[0] != new.identities[0] else ""
         for metric, before in old.measurements.items():
             if not rules.covers(metric.name):
                 continue
@@ -114,7 +128,9 @@ def _judge_row(old: Row, new: Row, rules: Rules) -> Iterator[Finding]:
                 yield Finding(new, Verdict.MISSING, "only the base has it", metric)
             else:
                 change, verdict = judge(before, after, metric, rules)
-                yield Finding(new, verdict, note, metric, (before.value, after.value), change)
+                collapsed = verdict == Verdict.REGRESSION and change.low <= 0 <= change.high
+                notes = "; ".join(filter(None, [note, _COLLAPSE if collapsed else ""]))
+                yield Finding(new, verdict, notes, metric, (before.value, after.value), change)
 
 
 def judge(
@@ -122,7 +138,8 @@ def judge(
 ) -> tuple[Change, Verdict]:
     """A move must pass the threshold, and its interval must exclude no change at all.
 
-    A smaller move is unchanged if the interval also rules out twice the threshold.
+    A smaller move is unchanged if the interval also rules out twice the threshold. A collapse of
+    every seed is a regression whatever the interval.
     """
     change = after.change_from(before, direction(metric))  # type: ignore[arg-type]
     if isinstance(before, Scores):
@@ -136,4 +153,10 @@ def judge(
         return change, Verdict.IMPROVEMENT if better else Verdict.REGRESSION
     if abs(estimate) <= threshold and low >= -2 * threshold and high <= 2 * threshold:
         return change, Verdict.UNCHANGED
+    if (
+        isinstance(before, Scores)
+        and isinstance(after, Scores)
+        and after.collapsed_from(before, direction(metric), threshold)
+    ):
+        return change, Verdict.REGRESSION
     return change, Verdict.INCONCLUSIVE

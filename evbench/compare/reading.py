@@ -65,7 +65,8 @@ def _read_folder(folder: Path) -> list[Row]:
     records = read_records([folder])
     # A report can do without a damaged record, but a gate would pass what it did not check.
     stored = sum(record.status != "pending" for record in records)
-    if stored < len(list(folder.rglob("trials/[!.]*-*-*.json"))):
+    files = folder.resolve().rglob("[!.]*-*-*.json")
+    if stored < sum(file.parent.name == "trials" for file in files):
         raise DataError(f"{folder}: a record cannot be read; delete it and run its trial again")
     return rows_of(records)
 

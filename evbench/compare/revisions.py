@@ -15,7 +15,7 @@ import msgspec
 
 from evbench.compare.checkout import Checkout
 from evbench.compare.findings import Rules, Verdict, compare, matches
-from evbench.compare.rows import Row, rows_of
+from evbench.compare.rows import Row, metric_names, rows_of
 from evbench.compare.worker import Reply, Request
 from evbench.errors import UsageError
 from evbench.runner import machine
@@ -145,8 +145,9 @@ def _first_pass(
     workers: Sequence[_Worker], plans: Sequence[Sequence[Record]], rules: Rules
 ) -> list[_Pair]:
     """Run every trial, and return the timed ones that both sides have."""
+    rules.check(name for plan in plans for record in plan for name in metric_names(record))
     wanted = [
-        {n: r for n, r in enumerate(plan) if any(rules.covers(m.name) for m in r.metrics)}
+        {n: r for n, r in enumerate(plan) if any(map(rules.covers, metric_names(r)))}
         for plan in plans
     ]
     pairs = list(_timed_pairs(*wanted))

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from evbench.compare.changes import Bursts, Measurement, Scores, Timing
-from evbench.contracts.task import OVERALL, Metric
+from evbench.contracts.task import Metric
 from evbench.files import digest
 from evbench.report import tables
-from evbench.runner.frame import settings_label
 from evbench.runner.record import Record
 from evbench.timing import PACE
 
@@ -43,8 +42,8 @@ def rows_of(records: Iterable[Record], runs: Mapping[str, list[list[Record]]] = 
 
 
 def _row(table: tables.Table, row: tables.Row, runs: list[list[Record]] | None) -> Row:
-    record, failure = row.newest, _failure(row)
-    protocol = record.protocol_id, settings_label(record) if record.validation_only else ""
+    record, failure = row.newest, _failure(table, row)
+    protocol = record.protocol_id, tables.compared_settings(record)
     info = record.representation
     # The label still matches once a plugin has gained a parameter or changed a default.
     identities = [digest(protocol, info.name, info.parameters), digest(protocol, info.label)]
@@ -55,13 +54,19 @@ def _row(table: tables.Table, row: tables.Row, runs: list[list[Record]] | None) 
     if not failure and record.timed and (timings := _timings(record, runs)):
         # A time with no raw samples behind it, such as a compile time, cannot be tested.
         measurements = {m: v for m, v in measurements.items() if not m.unit} | timings
-    names = [metric.name for metric in (*record.metrics, *table.metrics)]
+    names = metric_names(record)
     return Row(table.title, row.label, identities, conditions, names, measurements, failure)
 
 
-def _failure(row: tables.Row) -> str:
-    for record in row.records:
-        if record.status != "done":
+def metric_names(record: Record) -> list[str]:
+    prefixes = ["", "val_"] if record.validation_only else [""]
+    return [prefix + metric.name for metric in record.metrics for prefix in prefixes]
+
+
+def _failure(table: tables.Table, row: tables.Row) -> str:
+    # Validation passes over the points of a grid that failed, but a gate must not.
+    for record in row.records if row.newest.validation_only else table.records:
+        if record.status != "done" and record.row_id == row.newest.row_id:
             cause = record.error.strip().partition("\n")[0]
             return cause or f"seed {record.seed} did not finish"
     return ""
@@ -96,7 +101,7 @@ def _scores(table: tables.Table, row: tables.Row) -> Measurements:
             measurements[metric] = Scores(estimate.by_seed, outcomes, exact)
             continue
         for (name, sequence), estimate in row.estimates.items():
-            if name == metric.name and sequence != OVERALL:
+            if name == metric.name:
                 part = Metric(f"{name} on {sequence}", metric.unit, metric.better)
                 measurements[part] = Scores(estimate.by_seed, [], exact)
     return measurements

@@ -32,7 +32,7 @@ def section(title: str, findings: Sequence[Finding], rules: Rules) -> Section:
     if counts[Verdict.INCONCLUSIVE]:
         facts["Inconclusive"] = "too noisy to tell; add seeds, or time with --revisions"
     if counts[Verdict.INCOMPARABLE]:
-        facts["Incomparable"] = "measure both sides on one machine and the same data"
+        facts["Incomparable"] = "measure both sides afresh, on one machine and the same data"
     summary = verdict.Verdict("Passed." if passes(findings) else "Failed.", remarks)
     return Section(title, [], summary, [_sheet(*table) for table in tables.items()], facts)
 

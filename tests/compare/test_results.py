@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evbench import DataError, Metric, Score, UsageError
-from evbench.compare.changes import Bursts, Scores
+from evbench.compare.changes import Bursts, Scores, Timing
 from evbench.compare.findings import Rules, compare, judge, passes
 from evbench.compare.reading import read_sides
 from evbench.compare.rows import rows_of
@@ -57,6 +57,24 @@ def test_scores_over_seeds(base, new, verdict):
     assert verdicts(*(rows({"a": side}, outcome=trained) for side in (base, new))) == expected
 
 
+@pytest.mark.parametrize(
+    ("base", "new", "metric", "verdict"),
+    [
+        ([0.99, 0.98], [0.65, 0.25], ACCURACY, "regression"),
+        ([0.99, 0.98], [0.97, 0.25], ACCURACY, "inconclusive"),
+        ([0.99, 0.89], [0.65, 0.25], ACCURACY, "inconclusive"),
+        ([1.0, 1.01], [3.0, 9.0], AEE, "regression"),
+        ([1.0, 1.01], [0.1, 0.7], AEE, "inconclusive"),
+    ],
+)
+def test_a_collapse_cannot_hide_in_the_spread_that_it_causes(base, new, metric, verdict):
+    sides = (rows_of(rows({"a": side}, metric=metric)) for side in (base, new))
+    (finding,) = compare(*sides, RULES)
+    assert finding.change.low < 0 < finding.change.high
+    assert finding.verdict == verdict
+    assert ("every seed" in finding.note) == (verdict == "regression")
+
+
 def test_a_lone_score_without_training_is_exact():
     assert verdicts([record("a", 0.9)], [record("a", 0.8)])[0] == ["regression"]
     assert verdicts([record("a", 0.9)], [record("a", 0.899)])[0] == ["unchanged"]
@@ -85,11 +103,12 @@ def test_paired_samples_give_one_seed_power():
     assert verdicts([graded(180)], [graded(165, seed=1)])[0] == ["inconclusive"]
 
 
-def test_the_luck_of_training_is_seldom_a_regression():
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_the_luck_of_training_is_seldom_a_regression(seeds):
     random = np.random.default_rng(0)
 
     def side():
-        outcomes = random.random((3, 200)) < random.normal(0.8, 0.04, (3, 1))
+        outcomes = random.random((seeds, 200)) < random.normal(0.8, 0.04, (seeds, 1))
         return Scores(dict(enumerate(outcomes.mean(axis=1))), outcomes.tolist())
 
     called = [judge(side(), side(), ACCURACY, RULES)[1] for _ in range(200)]
@@ -154,6 +173,32 @@ def test_what_could_not_be_checked_does_not_pass():
     assert verdicts([record("floor", 0.1)], [record("floor", 0.1)]) == ([], False)
 
 
+def test_a_failure_at_a_point_that_validation_did_not_choose_does_not_pass():
+    def point(lr, value):
+        task = PluginInfo("classification", "classification:lr=1,2", {"lr": lr})
+        scores = [Score("val_accuracy", value)] if value else []
+        return record("a", value, task=task, candidates={"lr": [1, 2]}, outcome={"scores": scores})
+
+    base = [point(1, 0.9), point(2, 0.8)]
+    assert verdicts(base, base) == (["unchanged"], True)
+    assert verdicts(base, [point(1, 0.9), point(2, None)]) == (["failed"], False)
+
+
+def test_a_reused_folder_is_judged_by_the_latest_defaults():
+    before = record(PluginInfo("voxel", "voxel", {"bins": 5}), 0.9)
+    after = newer(record(PluginInfo("voxel", "voxel", {"bins": 1}), 0.5))
+    assert verdicts([before], [before, after]) == (["unchanged", "regression"], False)
+
+
+def test_retrained_files_of_one_name_are_not_paired_by_chance():
+    def net(content, value):
+        return record(PluginInfo("net", "net:weights=best", {"weights": content}), value)
+
+    base = [net("a", 0.9), net("b", 0.9)]
+    assert verdicts(base, [net("c", 0.1), net("d", 0.9)]) == (["incomparable"], False)
+    assert verdicts(base, [net("c", 0.1), net("b", 0.9)]) == (["unchanged", "regression"], False)
+
+
 def test_a_baseline_from_several_machines_is_met_on_the_same_one():
     elsewhere = newer(timed("a", 9, environment=replace(MACHINE, hardware="Another CPU")))
     assert verdicts([timed("a", 1), elsewhere], [timed("a", 2)])[0] == ["regression"]
@@ -162,7 +207,13 @@ def test_a_baseline_from_several_machines_is_met_on_the_same_one():
 def test_one_metric_alone():
     base, new = [record("a", 0.9), timed("a", 1)], [record("a", 0.9)]
     assert verdicts(base, new, replace(RULES, metrics=["accuracy"])) == (["unchanged"], True)
-    assert verdicts(base, new, replace(RULES, metrics=["misspelt"])) == ([], False)
+
+
+def test_a_misspelt_metric_is_refused_beside_a_good_one(tmp_path, cli):
+    save([record("a", 0.9), timed("a", 1)], tmp_path / "base")
+    save([record("a", 0.9), timed("a", 9)], tmp_path / "new")
+    options = "--metric", "accuracy", "--metric", "latency"
+    assert "latency_ms" in cli("compare", "base", "new", *options, status=2).stderr
 
 
 def benchmarks(file, median, rounds=100, processor="One CPU"):
@@ -191,6 +242,11 @@ def test_pytest_benchmark_files(new, verdict, tmp_path):
     assert [finding.verdict for finding in compare(*sides, RULES)] == [verdict]
 
 
+def test_two_rounds_of_which_one_compiled_are_inconclusive():
+    cold = Timing(low_quartile=1, value=500, high_quartile=1000, best=1, count=2)
+    assert judge(cold, cold, LATENCY, RULES)[1] == "inconclusive"
+
+
 def test_bad_input_is_named(tmp_path):
     folder, file = save([record("a", 0.9)], tmp_path / "base"), tmp_path / "other.json"
     file.write_text("[]")
@@ -203,8 +259,9 @@ def test_bad_input_is_named(tmp_path):
         with pytest.raises(error, match=words):
             read_sides(base, new)
     next(folder.glob("trials/*.json")).write_text("{")
-    with pytest.raises(DataError, match="a record cannot be read"):
-        read_sides(folder, save([], tmp_path / "new"))
+    for base in (folder, folder / "trials"):
+        with pytest.raises(DataError, match="a record cannot be read"):
+            read_sides(base, save([], tmp_path / "new"))
 
 
 def test_markdown_keeps_names_as_text(tmp_path, cli):

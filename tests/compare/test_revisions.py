@@ -76,6 +76,15 @@ def test_code_from_elsewhere_is_refused(repository, tmp_path):
             checkout.refuse_strays(module, checkout.modules)
 
 
+@pytest.mark.parametrize("revision", ["HEAD", "."])
+def test_a_committed_link_reaches_its_data(revision, repository, tmp_path):
+    (tmp_path / "recordings").mkdir()
+    (repository / "data").symlink_to(tmp_path / "recordings")
+    git(repository, "add", "data")
+    git(repository, "commit", "-m", "link")
+    assert (Checkout(revision, tmp_path / "side").tree / "data").samefile(tmp_path / "recordings")
+
+
 @pytest.mark.parametrize("revision", ["absent", "--all", "HEAD~9", ""])
 def test_an_unknown_revision_is_named(revision, repository, tmp_path):
     with pytest.raises(UsageError, match="has no revision"):

@@ -17,6 +17,7 @@ from evbench.runner import environment, machine
 from evbench.runner.identity import plugin_info
 from evbench.runner.progress import Monitor
 from evbench.runner.trial import left_out
+from evbench.training.task import WEIGHTS
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +47,9 @@ def pretrain(
             splits = division.open(progress)
         log.info("%d training and %d validation samples", len(splits.train), len(splits.validation))
         for reason, count in left_out(division.left_out, splits).items():
-            log.info("left out: %d %s", count, reason)
+            log.info("left out, %s: %d", reason, count)
         with monitor.bar(method.label) as progress:
-            trial = Trial(splits, seed, device, workspace, progress)
+            trial = Trial(splits, seed, device, workspace, progress, trained=workspace / WEIGHTS)
             outcome = method.plugin.pretrain(
                 trial, weights, f"evbench pretrain {shlex.join(words)}"
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,8 +92,13 @@ class Feed:
         windows = [example.events for example in examples]
         if not self._task.zoomed_side():
             return Batch(self._encode(windows, repeats), targets)
-        windows, extents = on_one_sensor(windows, self.examples[0].events)
+        windows, extents = on_one_sensor(windows, self._sensor)
         return Batch([*self._encode(windows, repeats), self._send(extents)], targets)
+
+    @cached_property
+    def _sensor(self) -> tuple[int, int]:
+        events = self.examples[0].events
+        return events.width, events.height
 
     def _send(self, values: NDArray[Any]) -> Tensor:
         # A blocking copy would wait for the GPU to finish the step before.

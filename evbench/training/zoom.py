@@ -40,10 +40,9 @@ class Trimmed:
 
 
 def on_one_sensor(
-    windows: Sequence[Events], sensor: Events
+    windows: Sequence[Events], size: tuple[int, int]
 ) -> tuple[list[Events], NDArray[np.int64]]:
-    """The windows at the top left of a sensor like `sensor`'s, and each one's height and width."""
-    size = sensor.width, sensor.height
+    """The windows at the top left of a sensor of that size, and each one's height and width."""
     padded = [
         Events.trusted(*events.columns, *size, events.start, events.end) for events in windows
     ]

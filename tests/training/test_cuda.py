@@ -44,8 +44,9 @@ def test_a_replay_follows_its_inputs_whatever_their_shape():
     assert replay.recorded
 
 
-def test_a_graph_trains_as_eager_steps_do(tmp_path):
-    task = "epochs=2:optimizer=sgd:clip=1:precision=float32"
+@pytest.mark.parametrize("options", ["", ":zoom=16"])
+def test_a_graph_trains_as_eager_steps_do(tmp_path, options):
+    task = f"epochs=2:optimizer=sgd:clip=1:precision=float32{options}"
     assert_same_weights(train(tmp_path, task), train(tmp_path, task, EagerEff(width=4)), 1e-4)
 
 

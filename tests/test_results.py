@@ -1,5 +1,7 @@
 import evbench
+from evbench import Backbone, Representation, Task, spec
 from evbench.runner.store import read_records
+from evbench.runner.suite_file import read_suite
 from tests.conftest import ROOT
 
 
@@ -15,3 +17,13 @@ def test_every_published_record_opens_whole(cli):
         report = cli("report", folder, "--format", "markdown")
         assert not report.stderr
         assert report.stdout == (folder / "README.md").read_text("utf-8")
+
+
+def test_the_shipped_ncars_recipe_is_the_one_that_validated_best():
+    search = evbench.load_results(ROOT / "results/ncars-search")
+    search = search[(search.dataset == "ncars") & (search.metric == "val_accuracy")]
+    winner = search.groupby(["protocol", "backbone", "representation"]).value.mean().idxmax()
+    suite = read_suite("ncars-best")
+    shipped = (*suite.run[0].tasks, *suite.backbones, *suite.representations)
+    for kind, ours, best in zip((Task, Backbone, Representation), shipped, winner, strict=True):
+        assert spec.single(kind, ours).plugin == spec.single(kind, best).plugin

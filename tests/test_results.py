@@ -23,7 +23,7 @@ def test_the_shipped_ncars_recipe_is_the_one_that_validated_best():
     search = evbench.load_results(ROOT / "results/ncars-search")
     search = search[(search.dataset == "ncars") & (search.metric == "val_accuracy")]
     winner = search.groupby(["protocol", "backbone", "representation"]).value.mean().idxmax()
-    suite = read_suite("ncars-best")
-    shipped = (*suite.run[0].tasks, *suite.backbones, *suite.representations)
+    (run,) = read_suite("ncars-best").blocks
+    shipped = (*run.tasks, *run.backbones, *run.representations)
     for kind, ours, best in zip((Task, Backbone, Representation), shipped, winner, strict=True):
         assert spec.single(kind, ours).plugin == spec.single(kind, best).plugin

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from evbench.contracts.dataset import Example, Sample
+from evbench.contracts.task import Examples
 from evbench.data.decoded import Direct, Packed
 from evbench.errors import DataError
 from evbench.events import Events
@@ -66,3 +67,17 @@ def _enlarged(example: Example, sample: Sample, width: int, height: int) -> Exam
         margins = (0, 0), (0, height - old.height), (0, width - old.width)
         targets[name] = np.pad(targets[name], margins, constant_values=_PADDING[name])
     return Example(events, targets, example.left_out)
+
+
+class ChangedExamples:
+    """The same samples as `original`. A subclass says how each example differs."""
+
+    def __init__(self, original: Examples) -> None:
+        self.original, self.samples = original, original.samples
+
+    @property
+    def left_out(self) -> Mapping[str, int]:
+        return self.original.left_out
+
+    def __len__(self) -> int:
+        return len(self.original)

@@ -4,39 +4,23 @@ Samples are trimmed to their events, augmented, put back on a sensor of one size
 can be encoded together, and only then resized.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from evbench.contracts.dataset import Example, Sample
-from evbench.contracts.task import Examples
-from evbench.data import augmentation
+from evbench.contracts.dataset import Example
+from evbench.data import ChangedExamples, augmentation
 from evbench.events import Events
 
 
-@dataclass(frozen=True)
-class Trimmed:
+class Trimmed(ChangedExamples):
     """Each example cut down to the rectangle that holds its events."""
 
-    whole: Examples
-
-    @property
-    def samples(self) -> Sequence[Sample]:
-        return self.whole.samples
-
-    @property
-    def left_out(self) -> Mapping[str, int]:
-        return self.whole.left_out
-
-    def __len__(self) -> int:
-        return len(self.whole)
-
     def __getitem__(self, index: int) -> Example:
-        return augmentation.trimmed(self.whole[index])
+        return augmentation.trimmed(self.original[index])
 
 
 def on_one_sensor(

@@ -20,6 +20,7 @@ from evbench import (
     Trial,
     UsageError,
 )
+from evbench.data import ChangedExamples
 from evbench.training import Measures, TrainingTask
 from evbench_plugins.simulator.noise import Noise
 from evbench_plugins.tasks.classification import Classification
@@ -29,27 +30,20 @@ from evbench_plugins.tasks.flow import Flow
 Condition = tuple[str, float]
 
 
-class NoisyExamples:
+class NoisyExamples(ChangedExamples):
     """Examples under one kind of noise, which depends on the sample alone.
 
     Every representation and every seed therefore meets the same noisy events.
     """
 
     def __init__(self, clean: Examples, kind: str, level: float) -> None:
-        self._clean, self._kind, self._noise = clean, kind, Noise(**{kind: level})
-        self.samples = clean.samples
-
-    @property
-    def left_out(self) -> Mapping[str, int]:
-        return self._clean.left_out
-
-    def __len__(self) -> int:
-        return len(self._clean)
+        super().__init__(clean)
+        self._kind, self._noise = kind, Noise(**{kind: level})
 
     def __getitem__(self, index: int) -> Example:
         name = f"{self._kind} {self.samples[index].id}".encode(errors="surrogatepass")
         rng = np.random.default_rng(int.from_bytes(hashlib.sha256(name).digest()))
-        example = self._clean[index]
+        example = self.original[index]
         return replace(example, events=self._noise.apply(example.events, rng))
 
 

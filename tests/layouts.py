@@ -1,9 +1,10 @@
 """Tiny made-up datasets, written byte by byte in the layouts that their authors describe.
 
 Each `write_<dataset>(root)` returns `root`. A class lights its own band of the sensor, so that a
-network can learn them.
+network can learn them. The bytes are the same on every call, since fingerprints hash them.
 """
 
+import io
 import struct
 
 import numpy as np
@@ -72,9 +73,10 @@ def write_gesture_aedat(path, x, y, t, p):
 def write_asl_mat(path, x, y, t, p):
     from scipy.io import savemat
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     arrays = {"x": x.astype("u1"), "y": (179 - y).astype("u1"), "ts": t.astype("i4")}
-    savemat(path, arrays | {"pol": p.astype("u1")}, oned_as="column")
+    savemat(file := io.BytesIO(), arrays | {"pol": p.astype("u1")}, oned_as="column")
+    # SciPy puts the time of day in the 116 bytes of text that open the file.
+    _save(path, b"MATLAB 5.0 MAT-file".ljust(116) + file.getvalue()[116:])
 
 
 def write_annotation(path, left, top, right, bottom):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evbench.report.statistics import Values, half_width, paired_bootstrap
+from evbench.report.statistics import CONFIDENCE, Values, half_width, paired_bootstrap
 
 # What memory layout alone can do to every sample of one process, as a log ratio. No number of
 # samples from that process reveals it.
@@ -19,6 +19,8 @@ _INDEPENDENT_SAMPLES = 12
 _MEDIAN_DEVIATION = 0.93
 # Far past this a ratio less 1 rounds to -1, which has no logarithm.
 _WIDEST_LOG = 30
+# The narrower of two intervals misses when either does, so they share the 5% between them.
+_POOLED_CONFIDENCE, _PAIRED_CONFIDENCE = 0.96, 0.99
 
 
 class Change(NamedTuple):
@@ -128,11 +130,13 @@ class Scores:
             return math.nan
         variance = sum(len(side) * side.var() for side in sides) / freedom
         error = math.sqrt(variance * sum(1 / len(side) for side in sides))
-        pooled = float(half_width(error * math.sqrt(freedom + 1), freedom + 1))
-        if self.by_seed.keys() != base.by_seed.keys():
+        paired = self.by_seed.keys() == base.by_seed.keys()
+        confidence = _POOLED_CONFIDENCE if paired else CONFIDENCE
+        pooled = float(half_width(error * math.sqrt(freedom + 1), freedom + 1, confidence))
+        if not paired:
             return pooled
         # Pairing pays where a seed's luck survives the edit; where it does not, it costs freedom.
-        return min(pooled, _mean_doubt(sides[0] - sides[1]))
+        return min(pooled, _mean_doubt(sides[0] - sides[1], _PAIRED_CONFIDENCE))
 
     def _sample_doubt(self, base: Self) -> float:
         if len({len(outcomes) for outcomes in (*self.per_sample, *base.per_sample)}) != 1:
@@ -149,8 +153,10 @@ class Scores:
 Measurement = Timing | Bursts | Scores
 
 
-def _mean_doubt(values: Values) -> float:
-    return float(half_width(values.std(ddof=1), len(values))) if len(values) > 1 else math.nan
+def _mean_doubt(values: Values, confidence: float = CONFIDENCE) -> float:
+    if len(values) < 2:
+        return math.nan
+    return float(half_width(values.std(ddof=1), len(values), confidence))
 
 
 def _log_ratio(a: float, b: float) -> float:

@@ -23,10 +23,10 @@ class Tukey:
     blocked: bool
 
 
-def half_width(deviation: ArrayLike, count: ArrayLike) -> Values:
+def half_width(deviation: ArrayLike, count: ArrayLike, confidence: float = CONFIDENCE) -> Values:
     """Half of Student's interval for a mean. It is NaN for a single value."""
     count = np.asarray(count, dtype=float)
-    quantile = special.stdtrit(count - 1, (1 + CONFIDENCE) / 2)
+    quantile = special.stdtrit(count - 1, (1 + confidence) / 2)
     return np.asarray(quantile * np.asarray(deviation) / np.sqrt(count))
 
 

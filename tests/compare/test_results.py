@@ -115,6 +115,22 @@ def test_the_luck_of_training_is_seldom_a_regression(seeds):
     assert called.count("regression") <= 10
 
 
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_the_interval_over_seeds_holds_the_truth_95_times_in_100(seeds):
+    draws = np.random.default_rng(0).normal(0.8, 0.04, (3000, 2, seeds))
+    changes = [
+        Scores(dict(enumerate(new)), []).change_from(Scores(dict(enumerate(base)), []), 1)
+        for base, new in draws
+    ]
+    assert np.mean([low < 0 < high for _, low, high in changes]) == pytest.approx(0.95, abs=0.015)
+
+
+def test_a_drop_that_every_seed_shares_shows_through_their_spread():
+    base = rows({"a": [0.6, 0.7, 0.8]})
+    assert verdicts(base, rows({"a": [0.55, 0.652, 0.749]}))[0] == ["regression"]
+    assert verdicts(base, rows({"a": [0.749, 0.55, 0.652]}))[0] == ["inconclusive"]
+
+
 def test_interleaving_cancels_drift_of_twice_the_time():
     random = np.random.default_rng(0)
 

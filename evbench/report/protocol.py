@@ -34,6 +34,7 @@ def facts(table: Table) -> dict[str, str]:
         "Seeds": _runs(seeds) if table.seeded else "",
         "Chosen by validation": _choices(table),
         "Weights": _weights(table),
+        "Precisions differ": _precisions(table),
         "Left out": _left_out(table),
         "Timed": workload(table),
         "Hardware": hardware(table) if record.timed else "",
@@ -85,6 +86,17 @@ def _weights(table: Table) -> str:
     others = (record.backbone, record.task, record.dataset, record.test_on)
     owners += [(info.label, info.weights) for info in others if info]
     return _joined(f"{owner}: {weights}" for owner, weights in owners if weights)
+
+
+def _precisions(table: Table) -> str:
+    """What `precision=auto` chose for each row, if the trials' machines did not all agree."""
+    labels: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in table.records:
+        if isinstance(precision := record.outcome.details.get("precision"), str):
+            labels[precision][record.representation.label] = None
+    if len(labels) < 2:
+        return ""
+    return _joined(f"{name} for {listing(list(rows))}" for name, rows in sorted(labels.items()))
 
 
 def _left_out(table: Table) -> str:

@@ -159,6 +159,16 @@ def test_left_out_counts_are_stated():
     assert only(records).facts["Left out"] == "empty files: 2; no flow: 3 to 4"
 
 
+def test_a_table_trained_in_two_precisions_says_so():
+    def trained(precision, **values):
+        return rows(values, outcome={"details": {"precision": precision}})
+
+    alike = trained("bfloat16", a=[0.9], b=[0.8])
+    assert "Precisions differ" not in only(alike).facts
+    mixed = only(alike + trained("float32", c=[0.7]))
+    assert mixed.facts["Precisions differ"] == "bfloat16 for a and b; float32 for c"
+
+
 def test_published_figures_stand_beside_and_never_enter_the_verdict():
     figures = [
         Published("Paper", "A", "aee", 1.0, representation="a"),

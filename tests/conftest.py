@@ -18,6 +18,13 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def _seeded_torch():
+    """Random inputs and initial weights are the same in every run, whichever test came before."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real recordings and right answers, which is not part of the repository."""

@@ -114,6 +114,14 @@ def test_evrep_finds_a_small_spread_in_long_gaps():
     assert evrep(one_pixel(np.arange(1000) * (10**10 + 1), [1] * 1000))[0, 0, 0] == 0
 
 
+@given(events=windows())
+def test_evrep_cannot_tell_a_window_from_its_reverse(events):
+    x, y, t, p = (column[::-1] for column in events.columns)
+    reverse = Events(x, y, events.end - t, p, events.width, events.height)
+    evrep = evbench.representation("evrep")
+    np.testing.assert_allclose(evrep(reverse), evrep(events), rtol=1e-5, atol=1e-9)
+
+
 def test_acdf_scores_long_strings_on_dense_and_sparse_sensors():
     dense = random_events(6000, 20, 15)
     assert_right("acdf:output=score", dense)

@@ -68,7 +68,7 @@ def write(sections: Sequence[Section]) -> str:
     templates.globals["frame"] = charts
     script = (_PAGE / "sort.js").read_text("utf-8")
     return templates.get_template("report.html").render(
-        panels=list(_panels(sections)),
+        panels=list(_panels(sorted(sections, key=lambda section: not section.conclusion))),
         overview=_overview([section.table for section in sections if section.table]),
         style=Markup((_PAGE / "style.css").read_text("utf-8")),
         script=Markup(script),

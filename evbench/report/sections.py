@@ -27,6 +27,8 @@ class Section:
     table: Table | None = None
     """None for a summary of several tables."""
     costs: list[Costs] = field(default_factory=list)
+    conclusion: bool = False
+    """Whether it is what the reader came for. It ends a terminal's output, and opens a page."""
 
     @property
     def citation(self) -> dict[str, str]:
@@ -91,6 +93,7 @@ def _search_section(tables: Sequence[Table]) -> Section:
         Verdict(f"{leader} the best {tables[0].headline.name}, {score.text}.", remarks),
         [sheet],
         {"Split": protocol.split(tables[0]), "Statistics": _statistics(sheet, caveat)},
+        conclusion=True,
     )
 
 

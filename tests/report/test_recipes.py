@@ -45,7 +45,9 @@ def test_recipes_are_ranked_across_tables():
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
 def test_every_format_with_tables_ranks_recipes(format):
-    assert "4 recipes ranked by validation" in render(SEARCH, format)
+    text = render(SEARCH, format)
+    leads = text.index("4 recipes ranked by validation") < text.index("validation only")
+    assert leads == (format == "html")
 
 
 @pytest.mark.parametrize(

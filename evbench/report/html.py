@@ -68,7 +68,8 @@ def write(sections: Sequence[Section]) -> str:
     templates.globals["frame"] = charts
     script = (_PAGE / "sort.js").read_text("utf-8")
     return templates.get_template("report.html").render(
-        panels=list(_panels(sorted(sections, key=lambda section: not section.conclusion))),
+        # A page is read from the top, so a ranking stands above the tables that it sums up.
+        panels=list(_panels(sorted(sections, key=lambda section: section.searched))),
         overview=_overview([section.table for section in sections if section.table]),
         style=Markup((_PAGE / "style.css").read_text("utf-8")),
         script=Markup(script),

@@ -27,8 +27,8 @@ class Section:
     table: Table | None = None
     """None for a summary of several tables."""
     costs: list[Costs] = field(default_factory=list)
-    conclusion: bool = False
-    """Whether it is what the reader came for. It ends a terminal's output, and opens a page."""
+    searched: bool = False
+    """Whether a search's ranking sums it up."""
 
     @property
     def citation(self) -> dict[str, str]:
@@ -44,8 +44,13 @@ class Section:
 
 
 def build_sections(tables: Sequence[Table]) -> list[Section]:
-    sections = [_table_section(table, costs) for table, costs in join_costs(tables).items()]
-    return [*sections, *_rank_sections(tables), *map(_search_section, searches(tables))]
+    groups = list(searches(tables))
+    searched = {table for group in groups for table in group}
+    sections = [
+        replace(_table_section(table, costs), searched=table in searched)
+        for table, costs in join_costs(tables).items()
+    ]
+    return [*sections, *_rank_sections(tables), *map(_search_section, groups)]
 
 
 def _table_section(table: Table, costs: list[Costs]) -> Section:
@@ -93,7 +98,6 @@ def _search_section(tables: Sequence[Table]) -> Section:
         Verdict(f"{leader} the best {tables[0].headline.name}, {score.text}.", remarks),
         [sheet],
         {"Split": protocol.split(tables[0]), "Statistics": _statistics(sheet, caveat)},
-        conclusion=True,
     )
 
 

@@ -98,7 +98,6 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     address = cgutils.get_item_pointer(context, builder, kind, array, indices)
     declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
-    # Asking to write would make threads fight over the events that they all read.
-    read_soon_data = map(cgutils.int32_t, (0, 3, 1))
-    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *read_soon_data])
+    write_soon_data = map(cgutils.int32_t, (1, 3, 1))
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *write_soon_data])
     return context.get_dummy_value()

@@ -17,8 +17,6 @@ from evbench.kernels.steps import Steps, constants_type, make_event
 # Cells that take more room than this are fetched some events ahead of their update.
 _CACHE_BYTES = 1 << 20
 _AHEAD = 48
-# Longer windows come from main memory, which would otherwise idle while a block is scattered.
-_CACHED_EVENTS = 1 << 19
 
 
 def _compiled(function: Callable[..., Any], check_bounds: bool = False) -> Any:
@@ -47,15 +45,6 @@ def _accumulator(steps: Steps, *, planar: bool, banded: bool) -> Any:
                 i = np.uint64(first + j)
                 event = make_event(t[i] - start, p[i], first + j, k.duration)
                 put(block, j, (np.uint32(y[i] * width + x[i]), weigh(event, k)))
-            if len(t) > _CACHED_EVENTS and first + 2 * BLOCK <= len(t):
-                # One request for each cache line of 64 bytes.
-                for coming in range(first + BLOCK, first + 2 * BLOCK, 64):
-                    for offset in range(0, 64, 8):
-                        prefetch(t, coming + offset)
-                    for offset in range(0, 64, 32):
-                        prefetch(x, coming + offset)
-                        prefetch(y, coming + offset)
-                    prefetch(p, coming)
             watched = get(block, (first * 0x9E3779B1 >> 24 & 0xFFFF) * size >> 16, row)[0]
             if banded:
                 kept: Any = 0

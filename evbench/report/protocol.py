@@ -90,13 +90,14 @@ def _weights(table: Table) -> str:
 
 def _precisions(table: Table) -> str:
     """What `precision=auto` chose for each row, if the trials' machines did not all agree."""
-    labels: dict[str, dict[str, None]] = defaultdict(dict)
-    for record in table.records:
-        if isinstance(precision := record.outcome.details.get("precision"), str):
-            labels[precision][record.representation.label] = None
+    labels = _labels_by(
+        (precision, record)
+        for record in table.records
+        if isinstance(precision := record.outcome.details.get("precision"), str)
+    )
     if len(labels) < 2:
         return ""
-    return _joined(f"{name} for {listing(list(rows))}" for name, rows in sorted(labels.items()))
+    return _joined(f"{name} for {rows}" for name, rows in sorted(labels.items()))
 
 
 def _left_out(table: Table) -> str:
@@ -119,9 +120,17 @@ def _left_out_by_task(record: Record) -> list[tuple[str, int]]:
 
 
 def _failures(table: Table) -> str:
+    labels = _labels_by(
+        (record.error.strip().partition("\n")[0] or "no message", record)
+        for record in table.records
+        if record.status == "failed"
+    )
+    return _joined(f"{names} ({cause})" for cause, names in labels.items())
+
+
+def _labels_by(traits: Iterable[tuple[str, Record]]) -> dict[str, str]:
+    """For each trait, a listing of the representations whose records have it."""
     labels: dict[str, dict[str, None]] = defaultdict(dict)
-    for record in table.records:
-        if record.status == "failed":
-            cause = record.error.strip().partition("\n")[0] or "no message"
-            labels[cause][record.representation.label] = None
-    return _joined(f"{listing(list(names))} ({cause})" for cause, names in labels.items())
+    for trait, record in traits:
+        labels[trait][record.representation.label] = None
+    return {trait: listing(list(names)) for trait, names in labels.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from evbench.errors import DataError, UsageError
 from evbench.limits import MAX_SENSOR_SIDE, MAX_TIMESTAMP_US, check_sensor
 
 _COLUMN_TYPES = tuple(map(np.dtype, (np.uint16, np.uint16, np.int64, np.int8)))
+# A transform asks about the same names for every sample.
+_find_columns = lru_cache(maxsize=16)(find_columns)
 
 
 class Events:
@@ -50,10 +53,10 @@ class Events:
             raise DataError(
                 f"columns differ in length: x {len(xs)}, y {len(ys)}, t {len(ts)}, p {len(ps)}"
             )
-        width, height = _extent("x", xs, "width", width), _extent("y", ys, "height", height)
+        xs, width = _pixels("x", xs, "width", width)
+        ys, height = _pixels("y", ys, "height", height)
         check_sensor(width, height)
-        columns: list[NDArray[Any]] = [xs.astype(np.uint16), ys.astype(np.uint16)]
-        columns += [_times(ts), _signs(ps)]
+        columns: list[NDArray[Any]] = [xs, ys, _times(ts), _signs(ps)]
         if (columns[2][1:] < columns[2][:-1]).any():
             order = np.argsort(columns[2], kind="stable")
             columns = [column[order] for column in columns]
@@ -69,8 +72,8 @@ class Events:
         names = table.keys() if hasattr(table, "keys") else np.asarray(table).dtype.names
         if names is None:
             raise DataError("the table has no column names; use Events(x=, y=, t=, p=)")
-        names = list(names)
-        positions, unit = find_columns(names)
+        names = tuple(names)
+        positions, unit = _find_columns(names)
         x, y, t, p = (np.asarray(table[names[position]]) for position in positions)
         return cls(x, y, microseconds(*split_fraction(t), unit) if unit else t, p, width, height)
 
@@ -97,7 +100,7 @@ class Events:
     def _fill(self, columns: Sequence[NDArray[Any]], *geometry: int) -> None:
         for name, given, kind in zip("xytp", columns, _COLUMN_TYPES, strict=True):
             column = np.ascontiguousarray(given, kind)  # kernels take the layout for granted
-            column.flags.writeable = False
+            column.setflags(write=False)
             object.__setattr__(self, name, column)
         for name, value in zip(("width", "height", "start", "end"), geometry, strict=True):
             object.__setattr__(self, name, int(value))
@@ -198,6 +201,15 @@ def _whole_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     return column
 
 
+def _pixels(
+    name: str, column: NDArray[Any], side: str, given: int | None
+) -> tuple[NDArray[np.uint16], int]:
+    # A table's columns are interleaved, and each scan of one costs as much as this copy.
+    column = np.ascontiguousarray(column)
+    size = _extent(name, column, side, given)
+    return column.astype(np.uint16), size
+
+
 def _extent(name: str, column: NDArray[Any], side: str, given: int | None) -> int:
     """The sensor's size along one axis, once every coordinate is known to lie inside it."""
     if given is not None and given != int(given):
@@ -233,12 +245,17 @@ def _check_times(first: int, last: int) -> None:
 
 
 def _signs(column: NDArray[Any]) -> NDArray[np.int8]:
+    column, lowest = np.ascontiguousarray(column), 0
     if len(column) and column.dtype.kind != "b":
         lowest, highest = int(column.min()), int(column.max())
         if lowest < -1 or highest > 1 or (lowest == -1 and not column.all()):
             found = np.unique(column)[:5].tolist()
             raise DataError(f"polarity must be 0/1, ±1 or boolean, but it holds {found}")
-    return (column > 0).view(np.int8) * np.int8(2) - np.int8(1)
+    signs = column.astype(np.int8)
+    if lowest >= 0:
+        signs += signs
+        signs -= 1
+    return signs
 
 
 def _bounds(t: NDArray[np.int64], start: int | None, end: int | None) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The peers. Each takes Events, converts them to its own input type, and returns a call to time."""
 
 import math
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -8,19 +9,24 @@ import numpy as np
 import pywt
 
 
-def _eventcv_stream(events):
+def _eventcv_loader(events):
     table = np.stack([events.x, events.y, events.t, events.p > 0], axis=1)
     sensor = events.width, events.height
-    return import_module("eventcv").from_numpy(table, sensor_size=sensor, time_unit="us")
+    return partial(import_module("eventcv").from_numpy, table, sensor_size=sensor, time_unit="us")
 
 
 def eventcv_voxel(events):
-    stream = _eventcv_stream(events)
+    stream = _eventcv_loader(events)()
     return lambda: stream.voxel(bins=5, window_us=max(events.duration, 1)).numpy()
 
 
+def eventcv_voxel_from_table(events):
+    load = _eventcv_loader(events)
+    return lambda: load().voxel(bins=5, window_us=max(events.duration, 1)).numpy()
+
+
 def eventcv_counts(events):
-    stream = _eventcv_stream(events)
+    stream = _eventcv_loader(events)()
     return lambda: stream.flatten(normalize=False).numpy()
 
 
@@ -34,9 +40,19 @@ def _evutils(name, *arguments):
     return prepare
 
 
-def tonic_hats(events):
+def tonic_table(events):
     table = np.empty(len(events), [(name, int) for name in "xytp"])
     table["x"], table["y"], table["t"], table["p"] = events.x, events.y, events.t, events.p > 0
+    return table
+
+
+def tonic_voxel(events):
+    voxel = import_module("tonic.transforms").ToVoxelGrid((events.width, events.height, 2), 5)
+    return partial(voxel, tonic_table(events))
+
+
+def tonic_hats(events):
+    table = tonic_table(events)
     hats = import_module("tonic.functional").to_averaged_timesurface_numpy
     return lambda: hats(table, (events.width, events.height, 2), 10, 7, 1e5, 1e9, "exp")
 

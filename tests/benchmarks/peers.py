@@ -22,7 +22,7 @@ import torch
 import evbench
 from evbench import registry
 from evbench.kernels import kernel
-from tests.benchmarks.baselines import PEERS
+from tests.benchmarks.baselines import PEERS, eventcv_voxel_from_table, tonic_table, tonic_voxel
 from tests.benchmarks.inputs import SIZES, moving_edges, recordings
 from tests.benchmarks.race import Report, figure, once, race
 
@@ -73,6 +73,22 @@ class Bench(Report):
             if peer.spec == "voxel" and len(ratios) == len(SIZES):
                 mean = self.check("voxel's mean", statistics.geometric_mean(ratios), least=4)
                 self.row(peer.spec, peer.name, "geometric mean", "", "", mean)
+
+    def transform(self):
+        columns = "Size", "evbench ms", "Times faster than eventcv", "Than tonic"
+        self.table("`voxel` from a plain table of events, as in a DataLoader", *columns)
+        for size in self.options.sizes:
+            events = self.window(size)
+            voxel = evbench.representation("voxel").transform(events.width, events.height)
+            calls = {"evbench": partial(voxel, tonic_table(events))}
+            calls |= {"eventcv": eventcv_voxel_from_table(events), "tonic": tonic_voxel(events)}
+            times = race(calls, 0.25)
+            ours = times.pop("evbench")
+            ratios = [
+                self.check(f"transform against {peer} at {size}", theirs / ours, least=2)
+                for peer, theirs in times.items()
+            ]
+            self.row(size, 1e3 * ours, *ratios)
 
     def sizes(self):
         columns = [f"{size}: ms / floor" for size in self.options.sizes]
@@ -210,7 +226,7 @@ def peak_bytes(call):
 
 
 def main():
-    parts = ["peers", "sizes", "recordings", "batch", "growth", "commands"]
+    parts = ["peers", "transform", "sizes", "recordings", "batch", "growth", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("-r", "--representation", action="append", help="repeats; default: all")

@@ -25,6 +25,8 @@ _FLOAT32 = np.dtype(np.float32)
 # time passing the GIL; below this much a batch, waking them takes longer than the encoding.
 _THREADED_WINDOW = 8_000
 _THREADED_BATCH = 150_000
+# Smaller outputs are far inside the limit, and the allocator reuses their memory by itself.
+_LARGE_VALUES = 1 << 22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,9 +109,11 @@ class Representation(Plugin):
             raise _not_events(events)
         depth, fill, selects = self._plan
         shape = depth, events.height, events.width
-        check_tensor(depth, events.height, events.width)
+        large = depth * events.height * events.width >= _LARGE_VALUES
+        if large:
+            check_tensor(*shape)
         if fill:
-            image = np.empty(shape, _FLOAT32)
+            image = _recycled(shape) if large else np.empty(shape, _FLOAT32)
             fill(events, image)
         else:
             image = np.ascontiguousarray(self.encode(events), _FLOAT32)
@@ -145,10 +149,10 @@ class Representation(Plugin):
         return windows
 
     def _encode_on_cpu(self, windows: Sequence[Events]) -> Image:
-        from evbench.kernels import buffers, threads
+        from evbench.kernels import threads
 
         shape = len(self.output_channels), windows[0].height, windows[0].width
-        images = buffers.empty((len(windows), *shape))
+        images = _recycled((len(windows), *shape))
         _, fill, selects = self._plan
         sizes = [len(events.t) for events in windows]
         # Longest first, so that no thread is left with a long window at the end.
@@ -243,6 +247,12 @@ def common_sensor(windows: Sequence[Events]) -> tuple[int, int]:
         )
         raise DataError(f"a batch needs windows of one sensor size, but has {found}")
     return sizes.pop()
+
+
+def _recycled(shape: tuple[int, ...]) -> Image:
+    from evbench.kernels import buffers
+
+    return buffers.empty(shape)
 
 
 def _not_events(value: object) -> UsageError:

@@ -1,4 +1,4 @@
-"""Output arrays for large batches, in memory that earlier batches have finished with.
+"""Large output arrays, in memory that earlier ones have finished with.
 
 The allocator returns large blocks to the system, and faulting them in again takes as long as the
 encoding and does not get faster with threads.
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _RECYCLED_BYTES = range(16 << 20, (256 << 20) + 1)
-# Two, because a loop still holds its last batch while it makes the next.
+# Two, because a loop still holds its last output while it makes the next.
 _spare: deque[NDArray[np.float32]] = deque(maxlen=2)
 
 

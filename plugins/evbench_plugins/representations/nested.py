@@ -1,16 +1,23 @@
 """Representations over nested parts of the window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from evbench import Range
+from evbench import Fold, Range
 from evbench.kernels import Event, kernel
 from evbench_plugins.representations.arithmetic import added_scatter
 from evbench_plugins.representations.base import UncheckedFold, numbered
+
+
+def _clipped_running_sums(cell: Any, out: Any, k: Any) -> None:
+    total = 0.0
+    for level in range(len(cell)):
+        total += cell[level]
+        out[level] = min(max(total, -k.most), k.most)
 
 
 @dataclass(frozen=True)
@@ -29,34 +36,27 @@ class EventStack(UncheckedFold):
     def channel_names(self) -> Sequence[str]:
         return numbered("level", self.depth)
 
-    def state(self) -> DTypeLike:
-        # By time, the sum that each channel adds to the one before. By count, the latest event's
-        # number, from 1 and signed by its polarity.
-        return np.int64, (self.depth if self.variant == "time" else 1,)
-
     def constants(self) -> dict[str, Any]:
         return {"depth": self.depth, "most": self.clip, "by_time": self.variant == "time"}
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        if k.by_time:
+        if k.by_time:  # a cell holds the sum that each channel adds to the one before
             level, tau = k.depth - 1, event.tau
             while level > 0 and tau < 0.5:
                 level, tau = level - 1, 2 * tau
             cell[level] += event.p
         else:
-            cell[0] = (event.number + 1) * np.int64(event.p)
+            level = dropped = 0
+            while level < k.depth and event.number >= dropped:
+                cell[np.uint32(level)] = event.p
+                level += 1
+                dropped += k.total >> level
 
-    @staticmethod
-    def finish(cell: Any, out: Any, k: Any) -> None:
-        total = dropped = 0
-        for level in range(len(out)):
-            if k.by_time:
-                total += cell[level]
-                out[level] = min(max(total, -k.most), k.most)
-            else:
-                out[level] = int(cell[0] > dropped) - int(-cell[0] > dropped)
-                dropped += k.total >> (level + 1)
+    @property
+    def finish(self) -> Callable[[Any, Any, Any], None]:  # type: ignore[override]
+        # With the default, updates go straight to the output.
+        return _clipped_running_sums if self.variant == "time" else Fold.finish
 
 
 _ERGO_CHANNELS = (

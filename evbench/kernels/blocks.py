@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 BLOCK = 512
+CACHE_LINE = 64
 
 
 def new_block(example: Any) -> Any:
@@ -56,6 +57,8 @@ type_callable(get)(lambda _: lambda block, index, example: example)
 def _new_block(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kinds = map(context.get_data_type, _fields(signature.args[0]))
     columns = [cgutils.alloca_once(builder, kind, size=BLOCK) for kind in kinds]
+    for column in columns:
+        column.align = CACHE_LINE  # or half of all vector stores would straddle two lines
     return context.make_tuple(builder, signature.return_type, columns)
 
 

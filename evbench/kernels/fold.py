@@ -88,7 +88,9 @@ class Fold(Representation):
             if hasattr(getattr(self, name), "__self__"):
                 raise UsageError(f"{type(self).__name__}.{name} must be a @staticmethod")
         cell = np.dtype(self.state(), align=True)
-        if not cell.shape and not cell.names:
+        if cell.names:  # so that fields are attributes in plain Python, as they are in numba
+            cell = np.dtype((np.record, cell))
+        elif not cell.shape:
             cell = np.dtype((cell, (1,)))
         names = (*self._constants, *self.survey(_NO_EVENTS))
         return Steps(

@@ -35,6 +35,7 @@ def _accumulator(steps: Steps, *, planar: bool, banded: bool) -> Any:
 
     def accumulate(events: Any, k: Any, cells: Any, low: int, high: int, limit: float) -> bool:
         x, y, t, p, width, start = events
+        width = np.uint32(width & 0xFFFF)  # known to be small, its product is cheaper
         if not len(t):
             return True
         row = np.uint32(0), weigh(make_event(t[0] - start, p[0], 0, k.duration), k)
@@ -54,16 +55,13 @@ def _accumulator(steps: Steps, *, planar: bool, banded: bool) -> Any:
                 size = kept
             for j in range(size):
                 pixel, weighed = get(block, get(picks, j, j) if banded else j, row)
-                if planar:
-                    update(cells[:, pixel], weighed, k)
-                else:
-                    if len(cells) > cached_cells:
-                        soon = min(j + _AHEAD, size - 1)
-                        prefetch(cells, get(block, get(picks, soon, j) if banded else soon, row)[0])
-                    update(cells[pixel], weighed, k)
+                if not planar and len(cells) > cached_cells:
+                    soon = min(j + _AHEAD, size - 1)
+                    prefetch(cells, get(block, get(picks, soon, j) if banded else soon, row)[0])
+                update(cells[pixel], weighed, k)
             if planar and low <= watched < high:
-                for channel in range(len(cells)):
-                    if abs(cells[channel, watched]) > limit:
+                for channel in range(cells.shape[1]):
+                    if abs(cells[watched, channel]) > limit:
                         return False
         return True
 
@@ -83,7 +81,7 @@ def planar_program(steps: Steps, banded: bool) -> Any:
             for pixel in range(np.uint64(low), np.uint64(high)):
                 planes[channel, pixel] = 0
         k = constants(end - start, len(t), *values)
-        return accumulate((x, y, t, p, width, start), k, planes, low, high, limit)
+        return accumulate((x, y, t, p, width, start), k, planes.T, low, high, limit)
 
     return _compiled(planar).compiled
 
@@ -135,13 +133,13 @@ def sparse_program(steps: Steps) -> Any:
                 planes[channel, pixel] = empty
         unfinished = memory[len(cells) * size :]
         for i in range(len(t)):
-            pixel = y[i] * width + x[i]
+            pixel = np.int64(y[i]) * width + x[i]
             unfinished[pixel] = True
             for byte in range(size):
                 memory[np.uint64(pixel * size + byte)] = 0
         accumulate((x, y, t, p, width, start), k, cells, low, high, 0.0)
         for i in range(len(t)):
-            pixel = y[i] * width + x[i]
+            pixel = np.int64(y[i]) * width + x[i]
             if unfinished[pixel]:
                 unfinished[pixel] = False
                 finish(cells[pixel], planes[:, pixel], k)

@@ -1,5 +1,8 @@
 import math
+import os
 import re
+import subprocess
+import sys
 import tracemalloc
 from dataclasses import dataclass, make_dataclass
 
@@ -9,7 +12,7 @@ import pytest
 import evbench
 from evbench.kernels import cpu, threads
 from tests.conftest import ROOT
-from tests.plugins.representations.cases import assert_right, random_events
+from tests.plugins.representations.cases import SPECS, assert_right, random_events
 
 
 @dataclass(frozen=True)
@@ -162,3 +165,16 @@ def test_working_memory_does_not_grow_with_the_events(spec):
 def test_plain_kernels_refuse_an_output_that_is_too_small(name):
     with pytest.raises(evbench.UsageError, match="out must be"):
         evbench.representation(name).encode_into(random_events(20), np.zeros((2, 2, 2), "f4"))
+
+
+def check_dense_and_sparse_windows():
+    for spec in dict.fromkeys(spec.partition(":")[0] for spec in SPECS):
+        # The second has more pixels than its 16-bit coordinates can count.
+        for events in (random_events(70), random_events(20, 260, 260)):
+            assert_right(spec, events)
+
+
+def test_every_representation_runs_as_plain_python_for_debugging():
+    script = f"from {__name__} import *; check_dense_and_sparse_windows()"
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=env, check=True)

@@ -10,9 +10,18 @@ from evbench.kernels import Event, kernel
 _LN2 = math.log(2)
 _EXP2 = [_LN2**n / math.factorial(n) for n in range(12)]
 _EXP2_SERIES = tuple(map(np.float32, _EXP2[6::-1]))
-_EXP2_PAIRS = tuple(zip(_EXP2[-2::-2], _EXP2[::-2], strict=True))
+_EXP2_EVEN, _EXP2_ODD = tuple(_EXP2[-2::-2]), tuple(_EXP2[::-2])
 _LOG_SERIES = tuple(np.float32(2 / n) for n in (7, 5, 3, 1))
 _ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
+
+@kernel
+def _polynomial(coefficients: Any, value: Any) -> Any:
+    """Horner's rule, from the highest power down."""
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = total * value + coefficient
+    return total
 
 
 @kernel
@@ -20,10 +29,8 @@ def exp(value: float) -> Any:
     """e^value in float32, for value <= 0."""
     power = max(value * (1 / _LN2), -127.0)
     whole = np.int32(power - 0.5)  # the nearest, since the cast rounds towards zero
-    rest, total = np.float32(power - whole), np.float32(0)
-    for coefficient in _EXP2_SERIES:
-        total = total * rest + coefficient
-    return total * np.int32((whole + 127) << 23).view(np.float32)
+    rest = np.float32(power - whole)
+    return _polynomial(_EXP2_SERIES, rest) * np.int32((whole + 127) << 23).view(np.float32)
 
 
 @kernel
@@ -32,9 +39,7 @@ def exp64(value: float) -> Any:
     power = min(max(value * (1 / _LN2), -1000.0), 1000.0)
     biased = np.int32(power + 1023.5)
     rest = power - (biased - 1023)
-    square, even, odd = rest * rest, 0.0, 0.0
-    for even_coefficient, odd_coefficient in _EXP2_PAIRS:
-        even, odd = even * square + even_coefficient, odd * square + odd_coefficient
+    even, odd = _polynomial(_EXP2_EVEN, rest * rest), _polynomial(_EXP2_ODD, rest * rest)
     return (even + odd * rest) * np.int64(np.int64(biased) << 52).view(np.float64)
 
 
@@ -42,13 +47,10 @@ def exp64(value: float) -> Any:
 def log(value: Any) -> Any:
     """The natural logarithm in float32, for a positive value that float32 holds."""
     bits = np.float32(value).view(np.int32)
-    exponent = np.int32((bits - _ROOT_HALF_BITS) >> 23)
+    exponent = np.int32(np.int32(bits - _ROOT_HALF_BITS) >> 23)
     mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
     ratio = (mantissa - np.float32(1)) / (mantissa + np.float32(1))
-    square, total = ratio * ratio, np.float32(0)
-    for coefficient in _LOG_SERIES:
-        total = total * square + coefficient
-    return total * ratio + np.float32(exponent) * np.float32(_LN2)
+    return _polynomial(_LOG_SERIES, ratio * ratio) * ratio + np.float32(exponent) * np.float32(_LN2)
 
 
 @kernel

@@ -30,7 +30,7 @@ class Voxel(UncheckedFold):
         place = event.t * ((k.bins - 1) / max(k.duration, 1))
         lower, p = np.int32(place), np.float32(event.p)
         later = np.float32(place - lower) * p
-        return np.uint32(lower), np.uint32(min(lower + 1, k.bins - 1)), p - later, later
+        return np.uint32(lower), min(np.uint32(lower + 1), np.uint32(k.bins - 1)), p - later, later
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:

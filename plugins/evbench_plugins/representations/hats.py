@@ -59,7 +59,7 @@ def _add_surfaces(events: Any, cell: int, span: float, rate: float, sums: Any, c
 @kernel
 def _locate(x: int, y: int, p: int, cell: int) -> Any:
     """An event's polarity and tile, and its row and column in the tile."""
-    return (int(p < 0), y // cell, x // cell), y % cell, x % cell
+    return (int(p < 0), y // cell, x // cell), int(y % cell), int(x % cell)
 
 
 @kernel

@@ -17,7 +17,7 @@ def _fire(x: Any, y: Any, t: Any, leak: float, threshold: float, reach: int, out
     potential, latest = np.zeros((height, width)), np.zeros((height, width), np.int64)
     fires = np.zeros((height, width), np.uint32)
     for i in range(len(t)):
-        row, column, now = y[i], x[i], t[i] - t[0]
+        row, column, now = int(y[i]), int(x[i]), t[i] - t[0]
         leaked = leak * ((now - latest[row, column]) / 1000)
         potential[row, column] = max(0.0, potential[row, column] - leaked) + 1
         latest[row, column] = now

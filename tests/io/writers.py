@@ -1,6 +1,8 @@
 """Writers of each format, from its published layout. They share no code with the readers."""
 
 import struct
+import sys
+from importlib import import_module
 
 import h5py
 import numpy as np
@@ -103,8 +105,8 @@ def _sized(data):
 
 def aedat4(path, events, codec=1, packet=500):
     import lz4.frame
-    from rosbags.rosbag2.reader import zstd
 
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
     compress = {0: bytes, 1: lz4.frame.compress, 3: zstd.compress}[codec]
     description = (
         '<dv version="2.0"><node name="outInfo" path="/outInfo/"><node name="0" path="/outInfo/0/">'

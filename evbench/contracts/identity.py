@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from evbench.files import digest, file_digest
+from evbench.helper_modules import is_helper
 from evbench.kernels.fingerprint import fingerprint
-from evbench.loading import source_digest
+from evbench.loading import loose_import_string
+from evbench.sources import source_digest
 
 
 def code_digest(cls: type) -> str:
     """Hash the source of a class and its bases; in a notebook, which has no file, the bytecode."""
     bases = [base for base in cls.__mro__ if base.__module__ not in sys.stdlib_module_names]
+    if loose_import_string(cls):  # its own hash covers its helpers, whose names may have passed on
+        bases = [base for base in bases if not is_helper(base.__module__)]
     return digest([source_digest(base.__module__) or _methods(base) for base in bases])
 
 

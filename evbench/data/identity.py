@@ -10,7 +10,7 @@ from typing import Any
 from evbench.contracts.dataset import Dataset, Sample
 from evbench.data.digests import content_digests
 from evbench.files import digest, file_digest
-from evbench.loading import source_digest
+from evbench.sources import source_digest
 
 _HARNESS = Path(__file__).parent.parent
 _BATCH = 16_384
@@ -37,11 +37,14 @@ def samples_digest(samples: Iterable[Sample], contents: Iterable[str]) -> str:
 def recipe(dataset: Dataset, has_files: bool) -> Any:
     """What decides a dataset's examples beside its files, with no trace of where those lie."""
     parameters = dataset.decoding_parameters()
+    files = {k: str(v) for k, v in parameters.items() if isinstance(v, Path) and v.is_file()}
+    digests = content_digests(files.values())
+    contents = {name: digests[file] for name, file in files.items()}
     if has_files:
-        return {name: value for name, value in parameters.items() if not isinstance(value, Path)}
+        return {k: v.name if isinstance(v, Path) else v for k, v in parameters.items()} | contents
     paths = {k: v.resolve() for k, v in dataset.parameters().items() if isinstance(v, Path)}
     paths.pop("split", None)
-    return type(dataset).__qualname__, parameters | paths, _own_source(type(dataset))
+    return type(dataset).__qualname__, parameters | paths | contents, _own_source(type(dataset))
 
 
 def decoder_digest(dataset: Dataset, has_files: bool) -> str | None:

@@ -12,13 +12,13 @@ import cloudpickle
 from evbench.contracts.identity import code_digest
 from evbench.contracts.plugin import Plugin
 from evbench.errors import UsageError
-from evbench.loading import source_digest
 from evbench.runner import environment
 from evbench.runner.executors import threads
 from evbench.runner.plan import Job
 from evbench.runner.record import Record
 from evbench.runner.store import Store
 from evbench.runner.trial import Progress, execute, failed, title
+from evbench.sources import source_digest
 
 
 class Parcel:

@@ -38,7 +38,8 @@ _MEANINGS: dict[str, tuple[str, str | None]] = {
 
 def meaning(name: object) -> tuple[str | None, str | None]:
     """Which of x, y, t and p a column's name stands for, and any time unit that it states."""
-    words = re.findall("[a-z]+", str(name).casefold().replace("μ", "u"))
+    # U+FFFD is what is left of a µ that was not saved as UTF-8; dropped, it would turn µs into s.
+    words = re.findall("[a-z]+", re.sub("[μ\ufffd]", "u", str(name).casefold()))
     role, unit = _MEANINGS.get("".join(words), (None, None))
     # t_s and `time (s)` state a unit, whereas ts and times do not.
     return role, "s" if role == "t" and words[-1] == "s" else unit

@@ -141,6 +141,12 @@ class Events:
 
     def where(self, keep: NDArray[np.bool_]) -> Events:
         """The events that a mask keeps, in the same window."""
+        keep = np.asarray(keep)
+        if keep.dtype != np.bool_ or keep.shape != self.t.shape:
+            raise UsageError(
+                f"where takes one boolean for each of the {len(self):,} events, "
+                f"not {keep.dtype} of shape {keep.shape}"
+            )
         return self._take(np.flatnonzero(keep), self.start, self.end)
 
     def between(self, start: int, end: int) -> Events:
@@ -155,6 +161,8 @@ class Events:
     @staticmethod
     def concatenate(pieces: Sequence[Events]) -> Events:
         """Merge windows that share a clock into one that spans them all."""
+        if not pieces:
+            raise UsageError("there are no windows to concatenate")
         x, y, t, p = map(np.concatenate, zip(*(piece.columns for piece in pieces), strict=True))
         return Events(
             x,
@@ -173,8 +181,7 @@ class Events:
         Every event falls in exactly one window, so the last may be short. Time windows lie on a
         fixed grid from `start`; those without events are passed over.
         """
-        if (us is None) == (count is None) or (us or count or 0) < 1:
-            raise UsageError("give one positive window length: in microseconds or in events")
+        us, count = window_length(us, count)
         done = 0
         while done < len(self):
             if us:
@@ -184,6 +191,16 @@ class Events:
                 window = self[done : done + (count or 0)]
             done += len(window)
             yield window
+
+
+def window_length(us: float | None, count: float | None) -> tuple[int | None, int | None]:
+    """The one that is given, as an integer."""
+    length = us or count or 0
+    if (us is None) == (count is None) or length < 1:
+        raise UsageError("give one positive window length: in microseconds or in events")
+    if length % 1:
+        raise UsageError(f"a window's length must be a whole number, not {length}; round it")
+    return (int(length), None) if us else (None, int(length))
 
 
 def _whole_numbers(name: str, values: ArrayLike) -> NDArray[Any]:

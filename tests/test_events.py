@@ -100,3 +100,16 @@ def test_time_windows_lie_on_one_grid_and_lose_nothing(times, us):
 
 def test_count_windows_keep_the_remainder():
     assert [len(window) for window in make().windows(count=2)] == [2, 1]
+
+
+@pytest.mark.parametrize("keep", [[0, 2, 1], [True, False], True])
+def test_where_takes_only_a_mask_of_every_event(keep):
+    with pytest.raises(Error, match="one boolean for each of the 3 events"):
+        make().where(keep)
+
+
+def test_a_window_length_may_be_a_float_only_if_it_is_whole():
+    assert list(make().windows(count=2.0)) == list(make().windows(count=2))
+    assert list(make().windows(us=1e1)) == list(make().windows(us=10))
+    with pytest.raises(Error, match=r"whole number, not 33333\.3"):
+        list(make().windows(us=1e6 / 30))

@@ -5,7 +5,7 @@ from evbench.io.frames import Frame, read_frames
 from evbench.io.hdf5 import Hdf5Recording, open_hdf5
 from evbench.io.hdf5_array import Hdf5Array
 from evbench.io.options import ReadOptions
-from evbench.io.reading import read, read_chunks, read_windows
+from evbench.io.reading import read, read_chunks, read_windows, stated_size
 
 __all__ = [
     "Frame",
@@ -20,4 +20,5 @@ __all__ = [
     "read_chunks",
     "read_frames",
     "read_windows",
+    "stated_size",
 ]

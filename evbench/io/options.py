@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TypedDict
 
@@ -41,6 +41,8 @@ class Options:
     time_unit: str | None = None
     chip: str | None = None
     stream: str | None = None
+    stated: Size = field(default=(None, None), init=False)
+    """What `size` last gave a decoder."""
 
     def __post_init__(self) -> None:
         for side, value in (("width", self.width), ("height", self.height)):
@@ -76,7 +78,8 @@ class Options:
         if self.height is not None:
             height = self.height
         check_sensor(1 if width is None else width, 1 if height is None else height)
-        return width, height
+        self.stated = width, height
+        return self.stated
 
 
 def known_chip(name: str) -> str | None:

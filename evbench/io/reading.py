@@ -9,11 +9,11 @@ from typing import Unpack
 
 import numpy as np
 
-from evbench.errors import DataError, Error, LimitError, UsageError
-from evbench.events import Events
+from evbench.errors import DataError, Error, LimitError
+from evbench.events import Events, window_length
 from evbench.io.failures import check_file, named
 from evbench.io.formats import DECODERS, StrPath, suffix
-from evbench.io.options import Options, ReadOptions
+from evbench.io.options import Options, ReadOptions, Size
 from evbench.limits import MAX_EVENTS, MAX_UNORDERED_EVENTS
 
 Decoder = Callable[[str, Options, bool], Iterator[Events]]
@@ -65,9 +65,14 @@ def read_windows(
     **options: Unpack[ReadOptions],
 ) -> Iterator[Events]:
     """The windows of `read(path).windows(us=, count=)`, in bounded memory."""
-    if (us is None) == (count is None) or (us or count or 0) < 1:
-        raise UsageError("give one positive window length: in microseconds or in events")
-    return _windows(read_chunks(path, **options), us, count)
+    return _windows(read_chunks(path, **options), *window_length(us, count))
+
+
+def stated_size(path: StrPath, **options: Unpack[ReadOptions]) -> Size:
+    """The width and height that the options or the file state; None for one that neither does."""
+    checked = Options(**options)
+    next(_decode(path, checked, whole=False))
+    return checked.stated
 
 
 def _ordered_chunks(path: StrPath, options: Options) -> Iterator[Events]:

@@ -49,6 +49,9 @@ def find_events(arrays: Mapping[str, Stored], options: Options) -> tuple[str, li
         if _is_vector(array) and not array.dtype.names:
             groups[group].append(last)
     for group, names in groups.items():
+        # MATLAB saves a number such as t0 as a 1×1 matrix, which is no column beside longer ones.
+        longer = [n for n in names if math.prod(arrays[posixpath.join(group, n)].shape) != 1]
+        names = longer if _names_events(longer) else names
         if _names_events(names):
             tables[group or "/"] = [posixpath.join(group, names[i]) for i in find_columns(names)[0]]
     if len(matrices) > 1:

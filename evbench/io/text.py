@@ -1,5 +1,6 @@
 """Text and CSV files: one event a line."""
 
+import re
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -15,6 +16,7 @@ from evbench.io.text_scanner import BAD_VALUE, scan
 
 BLOCK_CHARACTERS = 2**21
 _SHORTEST_ROW = len("0 0 0 0\n")
+_HUGE_IN_SCIENTIFIC = re.compile(r"\de\+0*(9|1\d)\b", re.IGNORECASE)
 
 
 def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
@@ -38,6 +40,8 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
             t = clock(wholes[order[2]], fractions[order[2]])
             if clock.unit in ("us", "ns"):
                 _refuse_grouped_digits(wholes[order[2]], fractions[order[2]])
+            if _HUGE_IN_SCIENTIFIC.search(layout.first_row):
+                _refuse_rounded_times(t)
             if unfinished and slots[-1] == order[2]:
                 _refuse_cut_time(t)
             yield Events(x, y, t, p, *size)
@@ -46,6 +50,11 @@ def decode(path: str, options: Options, whole: bool) -> Iterator[Events]:
 def _refuse_grouped_digits(whole: NDArray[np.int64], fraction: NDArray[np.float64]) -> None:
     if whole.max() < 1000 and fraction.any() and np.allclose(fraction, fraction.round(3)):
         raise DataError("its times seem to have thousands separators; save them without")
+
+
+def _refuse_rounded_times(t: NDArray[np.int64]) -> None:
+    if len(t) >= 100 and not (t % 1_000_000).any():
+        raise DataError("its times were saved with too few digits; save them as whole numbers")
 
 
 def _refuse_cut_time(t: NDArray[np.int64]) -> None:

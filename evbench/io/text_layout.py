@@ -45,7 +45,10 @@ def split(line: str, separator: str) -> list[str]:
     return fields
 
 
-def _separator(line: str) -> str:
+def _separator(line: str, of_header: str) -> str:
+    """The header's if it fits, since a column of notes may hold any other."""
+    if of_header != " " and len(split(line, of_header)) >= 4:
+        return of_header
     unquoted = re.sub(r'"[^"]*"', "0", line).strip()
     if mark := next((mark for mark in ";|" if mark in unquoted), None):
         return mark
@@ -58,11 +61,12 @@ def _roles(names: Sequence[str]) -> int:
     return len({meaning(name)[0] for name in names} - {None})
 
 
-def _header(line: str) -> list[str] | None:
-    """The line's fields, if it names at least two of x, y, t and p."""
-    line = re.sub(r"^[#%/\s]+([^:=,;]*[:=])?", "", line)
-    fields = max((split(line, separator) for separator in ",;\t| "), key=_roles)
-    return fields if _roles(fields) >= 2 else None
+def _header(line: str) -> tuple[list[str], str]:
+    """The fields and the separator by which the line names the most of x, y, t and p."""
+    # A tab with no comment mark follows a column without a name, as pandas writes its index.
+    line = re.sub(r"^(?!\t+\w)[#%/\s]+([^:=,;]*[:=])?", "", line)
+    readings = ((split(line, separator), separator) for separator in ",;\t| ")
+    return max(readings, key=lambda reading: _roles(reading[0]))
 
 
 def _fitting(names: list[str], count: int) -> list[str] | None:
@@ -85,7 +89,7 @@ def read_layout(stream: TextIO) -> Layout | None:
     """Read up to and including the first row of values; None if there is none."""
     names: list[str] | None = None
     size: tuple[int, ...] = ()
-    unit = None
+    unit, of_header = None, " "
     certain = False  # whether `names` is a header, and not a remark that mentions some columns
     for number in range(1, _MAX_TITLE_LINES):
         text = stream.readline(MAX_LINE_LENGTH)
@@ -97,7 +101,7 @@ def read_layout(stream: TextIO) -> Layout | None:
         comment = line.lstrip(' \t"').startswith(_COMMENT_MARKS)
         if not comment:
             values = line.partition("#")[0]
-            separator = _separator(values)
+            separator = _separator(values, of_header)
             fields = split(values, separator)
             if (
                 not names
@@ -117,10 +121,11 @@ def read_layout(stream: TextIO) -> Layout | None:
                 return Layout(text, number, separator, len(names or fields), names, size, unit)
         if remark := _UNIT_REMARK.search(line):
             unit = meaning(f"t {remark[1]}")[1] or unit
-        if header := _header(line):
-            is_header = not comment and _roles(header) == 4
-            if is_header or not certain:
-                names, certain = header, is_header
+        header, separator = _header(line)
+        if not comment and _roles(header) == 4:
+            names, certain, of_header = header, True, separator
+        elif not certain and _roles(header) >= max(2, _roles(names or [])):
+            names = header
     raise DataError(f"the first {_MAX_TITLE_LINES:,} lines hold no row of numbers")
 
 

@@ -204,3 +204,9 @@ def test_matlab_files_as_scipy_writes_them(tmp_path, compress, shape, count):
     options = {"do_compression": compress, "oned_as": shape, "long_field_names": True}
     scipy.io.savemat(tmp_path / "a.mat", variables, **options)
     assert evbench.read(tmp_path / "a.mat", width=240, height=180) == EVENTS[:count]
+
+
+def test_a_matlab_scalar_with_the_name_of_a_column_is_passed_over(tmp_path):
+    columns = {"x": [1, 2], "y": [3, 4], "t": [10, 20], "p": [0, 1]}
+    scipy.io.savemat(tmp_path / "a.mat", columns | {"t0": 5})
+    assert evbench.read(tmp_path / "a.mat") == evbench.Events(**columns)

@@ -147,3 +147,30 @@ def test_numpy_default_format(tmp_path):
 )
 def test_a_unit_stated_above_the_rows_is_used(read, top, options, t):
     assert read(top + "3,1,2,1\n", **options).start == t
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ("x,y,t [µs],p\n" + MICROSECONDS).encode("cp1252"),
+        "# y x t p\n# x and y are in pixels\n133 96 3811 0\n171 127 3820 1\n160 4 1003836 0\n",
+        "# x y t_ms p\n# on a DAVIS 240 x 180\n96 133 3.811 0\n127 171 3.82 1\n4 160 1003.836 0\n",
+        "x,y,t,p,note\n96,133,3811,0,the cue is shown\n127,171,3820,1,a;b\n4,160,1003836,0,c\n",
+        "\tx\ty\tt\tp\n0\t96\t133\t3811\t0\n1\t127\t171\t3820\t1\n2\t4\t160\t1003836\t0\n",
+        "t,x,y,p\n" + ROWS,
+    ],
+    ids=["Windows µ", "a remark", "a unit and a remark", "notes", "pandas TSV", "two separators"],
+)
+def test_a_header_holds_whatever_comes_after_it(read, content):
+    assert read(content) == CLEAN
+
+
+@pytest.mark.parametrize("style", [".5g", "16.7e", ".18e"])
+def test_dates_in_scientific_notation_need_all_their_digits(read, style):
+    times = 1_700_000_000_000_000 + 37 * np.arange(200)
+    content = "t,x,y,p\n" + "".join(f"{float(t):{style}},1,2,1\n" for t in times)
+    if style == ".18e":
+        np.testing.assert_array_equal(read(content).t, times)
+    else:
+        with pytest.raises(evbench.DataError, match="too few digits"):
+            read(content)

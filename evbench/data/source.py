@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -181,6 +182,13 @@ def _check_listing(listing: Listing, name: str) -> None:
     seen: set[str] = set()
     parts, classes = {*SIDES, "unsplit"}, len(listing.classes)
     for sample in listing.samples:
+        for field in ("id", "sequence", "group"):
+            if not isinstance(value := getattr(sample, field), str):
+                raise DataError(f"{name}: a Sample's {field} must be a str, not {value!r}")
+        if not isinstance(sample.label, int | Integral | None):
+            raise DataError(
+                f"{name}: {sample.id} has label {sample.label!r}; give its place in the classes"
+            )
         if sample.id in seen:
             raise DataError(f"{name}: two samples have the id {sample.id!r}")
         seen.add(sample.id)

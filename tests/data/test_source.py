@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,3 +174,41 @@ def test_a_wrong_listing_is_refused(samples, message):
 
     with pytest.raises(evbench.DataError, match=message):
         DataSource(Wrong())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Masked(evbench.ClassificationDataset):
+    root: Path
+    mask: Path
+
+    def listing(self):
+        file = (str(self.root / "events.bin"),)
+        return Listing([Sample(part, part, 0, files=file) for part in ("train", "test")], "a")
+
+    def load(self, sample):
+        return evbench.Example(evbench.read(sample.files[0])[: int(self.mask.read_text())])
+
+
+def test_a_file_that_is_a_parameter_counts_by_its_content(tmp_path):
+    write_bin(tmp_path / "events.bin", *columns(0, 8, 6))
+    prints = set()
+    for kept in (3, 10):
+        (tmp_path / "mask").write_text(str(kept))
+        division = DataSource(Masked(root=tmp_path, mask=tmp_path / "mask")).divide()
+        assert len(division.open().test[0].events) == kept
+        prints.add(division.fingerprint)
+    assert len(prints) == 2
+
+
+@pytest.mark.parametrize(
+    ("sample", "message"),
+    [
+        (Sample("a", label=0, group=0), "group must be a str, not 0"),
+        (Sample(3, label=0), "id must be a str, not 3"),
+        (Sample("a", label="cat"), "has label 'cat'; give its place"),
+    ],
+)
+def test_a_sample_of_the_wrong_types_is_refused(sample, message, monkeypatch):
+    monkeypatch.setattr(Toy, "listing", lambda self: Listing([sample], ["cat"]))
+    with pytest.raises(evbench.DataError, match=message):
+        DataSource(Toy())

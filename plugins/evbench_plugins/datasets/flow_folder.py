@@ -8,9 +8,9 @@ from typing import ClassVar
 
 from evbench import DataError, Events, Example, Listing, MissingDataError, Sample
 from evbench.data import SIDE_NAMES, Part, find_folders
-from evbench.io import is_clutter, list_recordings
+from evbench.io import is_clutter, list_recordings, stated_size
 from evbench_plugins.datasets.flow_files import read_flow
-from evbench_plugins.datasets.own_files import OwnFiles
+from evbench_plugins.datasets.own_files import OwnFiles, part_named
 
 # Up to this many samples, a table has room for each.
 _MOST_NAMED = 8
@@ -34,7 +34,7 @@ class FlowFolder(OwnFiles):
         found = _sample_files(self.folder())
         # Folders that wrap every sample say nothing about any.
         top = Path(os.path.commonpath([folder.parent for folder in found]))
-        places = [_place(folder.relative_to(top)) for folder in found]
+        places = _places([folder.parent.relative_to(top).parts for folder in found])
         if len({part == "unsplit" for part, _ in places}) > 1:
             raise DataError(f"{top}: some samples are in train, validation or test and some not")
         named = sum(part in ("test", "unsplit") for part, _ in places) <= _MOST_NAMED
@@ -52,13 +52,10 @@ class FlowFolder(OwnFiles):
         flow = read_flow(Path(flow_file))
         events = self.read(events_file)
         _, height, width = flow.shape
-        for given, sensor, pixels, side in (
-            (self.width, events.width, events.x, width),
-            (self.height, events.height, events.y, height),
-        ):
-            # A sensor that is larger than its events need was stated by the file.
-            stated = given or sensor > pixels.max() + 1
-            if sensor > side or (stated and sensor != side):
+        if (events.width, events.height) != (width, height):
+            stated = stated_size(events_file, **self.decoding_parameters())
+            sides = zip(stated, (events.width, events.height), (width, height), strict=True)
+            if any(sensor > side or (given and given != side) for given, sensor, side in sides):
                 raise DataError(
                     f"{flow_file}: the flow is {width}×{height}, but the events beside it are on "
                     f"{events.width}×{events.height}. Save one vector for each pixel of the "
@@ -67,12 +64,21 @@ class FlowFolder(OwnFiles):
         return Example(Events(*events.columns, width, height), {"flow": flow})
 
 
-def _place(folder: Path) -> tuple[Part, str]:
-    """The part and the sequence that the folders above a sample name."""
-    above = folder.parent.parts
-    if above and (part := SIDE_NAMES.get(above[0].lower())):
-        return part, "/".join(above[1:])
-    return "unsplit", "/".join(above)
+def _places(aboves: list[tuple[str, ...]]) -> list[tuple[Part, str]]:
+    """The part and the sequence that the folders above each sample name."""
+    parts = {name: part_named(Path(name)) for above in aboves for name in above}
+    if len(set(parts.values()) - {None}) < 2:  # one name such as test_drive is only a sequence
+        parts = {name: SIDE_NAMES.get(name.lower()) for name in parts}
+
+    def place(above: tuple[str, ...]) -> tuple[Part, str]:
+        # A folder called just train or test outranks one that only mentions a side.
+        for name in sorted(above, key=lambda name: name.lower() not in SIDE_NAMES):
+            if part := parts[name]:
+                depth = above.index(name)
+                return part, "/".join(above[:depth] + above[depth + 1 :])
+        return "unsplit", "/".join(above)
+
+    return list(map(place, aboves))
 
 
 def _flow_files(folder: Path) -> list[Path]:

@@ -1,7 +1,6 @@
 """The user's own recordings, in a folder for each class."""
 
 import os
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -19,7 +18,7 @@ from evbench import (
 )
 from evbench.data import SIDE_NAMES, Part, content_digests, subfolders
 from evbench.io import is_clutter, is_recording, list_recordings
-from evbench_plugins.datasets.own_files import OwnFiles
+from evbench_plugins.datasets.own_files import OwnFiles, part_named
 
 _LAYOUT = "<class>/<recordings>, or the same below train/ and test/"
 
@@ -91,21 +90,13 @@ def _past_wrappers(folder: Path, classes: Collection[str] = ()) -> Path:
     return folder
 
 
-def _part_named(folder: Path) -> Part | None:
-    """The part that a name such as test, Train_set, testset or cars-val speaks of."""
-    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", folder.name)
-    stems = (re.sub("(set|data)$", "", word.lower()) for word in words)
-    named = {SIDE_NAMES[stem] for stem in stems if stem in SIDE_NAMES}
-    return named.pop() if len(named) == 1 else None
-
-
 def _parts(top: Path) -> tuple[dict[Part, Path], str]:
     """The folder of each part, and the name of the split that they make."""
     holders = _holders(top)
     parts: dict[Part, Path] = {}
     for folder in holders:
         # A folder called train with no classes in it is a class of trains.
-        part = _part_named(folder)
+        part = part_named(folder)
         if part and _holders(folder) and parts.setdefault(part, folder) != folder:
             raise DataError(f"both {parts[part]} and {folder} hold {part} data; keep one")
     if len(parts) < 2:
@@ -128,10 +119,10 @@ def _refuse_parts_as_classes(classes: list[Path]) -> None:
     """A split in another layout must not be pooled and split anew, or have its sides as labels."""
     inside = {folder: _holders(folder) for folder in classes}
     for folder in classes:
-        if len(set(map(_part_named, inside[folder])) - {None}) > 1:
+        if len(set(map(part_named, inside[folder])) - {None}) > 1:
             raise DataError(f"{folder}: train and test go above the classes, not inside them")
-    sides = [folder for folder in classes if _part_named(folder)]
-    if len(set(map(_part_named, sides))) > 1 and len(sides) == len(classes):
+    sides = [folder for folder in classes if part_named(folder)]
+    if len(set(map(part_named, sides))) > 1 and len(sides) == len(classes):
         flat = next(folder for folder in sides if not inside[folder])
         raise DataError(f"{flat}: its recordings have no class; expected {_LAYOUT}")
     for side in sides:

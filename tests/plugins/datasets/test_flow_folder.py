@@ -131,3 +131,27 @@ def test_train_and_test_folders_are_the_split(tmp_path):
     write_flow_sample(tmp_path / "loose")
     with pytest.raises(evbench.DataError, match="some samples are in train"):
         places(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        [("test_set/s", "test"), ("train_set/s", "train")],
+        [
+            (f"{scene}/{side}/s", side)
+            for scene in ("city", "test_drive")
+            for side in ("test", "train")
+        ],
+        [("city/s", "unsplit"), ("test_drive/s", "unsplit")],
+    ],
+)
+def test_sides_are_kept_however_they_are_named_or_nested(tmp_path, expected):
+    for name, _ in expected:
+        write_flow_sample(tmp_path / name)
+    assert [place[:2] for place in places(tmp_path)] == expected
+
+
+def test_a_stated_size_counts_even_where_the_events_reach_it(sample):
+    (sample / "events.txt").write_text("24 20\nt x y p\n1 0 0 1\n2 23 19 0\n")
+    with pytest.raises(evbench.DataError, match="beside it are on 24×20"):
+        loaded(sample)

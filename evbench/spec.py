@@ -1,6 +1,7 @@
 """Specs: `name:key=value:key=value`, where commas make a grid."""
 
 import dataclasses
+import inspect
 import itertools
 import math
 import re
@@ -65,11 +66,23 @@ def plugin_class(base: type[P], name: str) -> type[P]:
     cls = registry.installed().load(base.kind, name)
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise UsageError(f"{name} is not a subclass of evbench.{base.__name__}")
+    _check_declaration(cls, name)
+    return cls
+
+
+def _check_declaration(cls: type[Plugin], name: str) -> None:
+    """Plugins are keyed and rebuilt by their fields, so any other parameter would be lost."""
     if "__dataclass_fields__" not in vars(cls) and any(
         "ClassVar" not in str(hint) for hint in vars(cls).get("__annotations__", {}).values()
     ):
         raise UsageError(f"{name} has parameters, so it needs @dataclass(frozen=True)")
-    return cls
+    arguments = inspect.signature(cls).parameters.values()
+    named = [a.name for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)]
+    if stray := [key for key in named if key not in parameter_types(cls)]:
+        raise UsageError(
+            f"{name} takes {stray[0]} in __init__. Declare it as a field instead, "
+            f"as `{stray[0]}: TYPE = DEFAULT` under @dataclass(frozen=True)"
+        )
 
 
 def expand(base: type[P], spec: str | P, **overrides: Any) -> list[Choice[P]]:
@@ -81,6 +94,7 @@ def expand(base: type[P], spec: str | P, **overrides: Any) -> list[Choice[P]]:
             name = Path(name).name
     elif isinstance(spec, base):
         cls, name, given = type(spec), _registered_name(spec), _changed_parameters(spec)
+        _check_declaration(cls, name)
     else:
         raise UsageError(f"{spec!r} is neither a spec nor an evbench.{base.__name__}")
     hints = parameter_types(cls)

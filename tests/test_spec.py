@@ -144,3 +144,25 @@ def test_a_tuple_of_fixed_length_checks_each_place():
 
 def test_an_instance_is_never_a_grid():
     assert [choice.plugin.note for choice in spec.expand(Backbone, Mixed(note="a,b"))] == ["a,b"]
+
+
+def test_declarations_that_would_lose_a_parameter_or_a_name_are_refused():
+    class OwnInit(Representation):
+        def __init__(self, bins=5):
+            self.bins = bins
+
+    class NoComma(Representation):
+        def channel_names(self):
+            return "count"
+
+    class OneMetric(Task):
+        metrics = evbench.Metric("score", "", "higher")
+
+    with pytest.raises(UsageError, match="takes bins in __init__"):
+        evbench.representation(OwnInit(9))
+    with pytest.raises(UsageError, match=r"such as \['count'\]"):
+        NoComma()
+    with pytest.raises(UsageError, match="with a comma"):
+        OneMetric()
+    with pytest.raises(UsageError, match="higher or lower, not 'max'"):
+        evbench.Metric("score", "", "max")

@@ -72,7 +72,8 @@ class Representation(Plugin):
         super().__post_init__()
         if not callable(self.channel_names):
             raise UsageError("channel_names must be a method that returns the names")
-        known = self.channel_names()
+        if isinstance(known := self.channel_names(), str):
+            raise UsageError(f"channel_names must return a list of names, such as [{known!r}]")
         if unknown := [name for name in self.channels if name not in known]:
             raise UsageError(f"no channel {unknown[0]!r}. The channels are: {', '.join(known)}")
 

@@ -23,6 +23,10 @@ class Metric:
     unit: str
     better: Literal["higher", "lower"]
 
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower"):
+            raise UsageError(f"{self.name}: better must be higher or lower, not {self.better!r}")
+
 
 @dataclass(frozen=True)
 class Score:
@@ -111,6 +115,11 @@ class Task(Plugin):
     has_floor: ClassVar[bool] = False
     tunable: ClassVar[frozenset[str]] = frozenset()
     """Parameters whose grid is settled by `val_<headline metric>` instead of giving more tables."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(getattr(self, "metrics", None), Metric):
+            raise UsageError("metrics must be a tuple; for one, write (Metric(...),) with a comma")
 
     def run(
         self, trial: Trial, representation: Representation, backbone: Backbone | None

@@ -27,7 +27,7 @@ class Event(NamedTuple):
 
 @kernel
 def make_event(t: int, p: Any, number: int, duration: int) -> Event:
-    off: Any = np.uint8(p < 0)
+    off: Any = np.int64(p < 0)
     return Event(t, t / max(duration, 1), p, off, number)
 
 

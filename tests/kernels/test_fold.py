@@ -178,3 +178,15 @@ def test_every_representation_runs_as_plain_python_for_debugging():
     script = f"from {__name__} import *; check_dense_and_sparse_windows()"
     env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=env, check=True)
+
+
+def test_off_is_a_signed_number():
+    class Offs(evbench.Fold):
+        def channel_names(self):
+            return ["minus"]
+
+        @staticmethod
+        def update(cell, event, k):
+            cell[0] += -event.off
+
+    assert Offs()(evbench.Events([0] * 3, [0] * 3, [1, 2, 3], [0, 1, 0])).item() == -2

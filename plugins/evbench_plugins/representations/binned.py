@@ -83,7 +83,9 @@ class BinaRep(UncheckedFold):
 
     @staticmethod
     def weigh(event: Event, k: Any) -> Any:
-        return event.off, np.int32(1 << (k.bits - 1 - time_bin(event, k.bits, k.duration)))
+        return np.uint8(event.off), np.int32(
+            1 << (k.bits - 1 - time_bin(event, k.bits, k.duration))
+        )
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:

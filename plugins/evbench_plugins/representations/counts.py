@@ -25,8 +25,12 @@ class TwoChannel(UncheckedFold):
         return "on", "off"
 
     @staticmethod
-    def update(cell: Any, event: Event, k: Any) -> None:
-        cell[event.off] += np.float32(1)
+    def weigh(event: Event, k: Any) -> Any:
+        return np.uint8(event.off)  # an unsigned index needs no test for counting from the end
+
+    @staticmethod
+    def update(cell: Any, event: Any, k: Any) -> None:
+        cell[event] += np.float32(1)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class FourChannel(UncheckedFold):
 
     @staticmethod
     def weigh(event: Event, k: Any) -> Any:
-        return event.off, np.float32(1), np.float32(event.tau)
+        return np.uint8(event.off), np.float32(1), np.float32(event.tau)
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:
@@ -50,7 +50,7 @@ class EvSurface(FourChannel):
     def weigh(event: Event, k: Any) -> Any:
         age = k.duration - event.t
         count = np.float32(1 if age <= k.span else 0)
-        return event.off, count, np.float32(max(1 - age / k.span, 0.0))
+        return np.uint8(event.off), count, np.float32(max(1 - age / k.span, 0.0))
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class TimeSurface(UncheckedFold):
 
     @staticmethod
     def weigh(event: Event, k: Any) -> Any:
-        return event.off, exp((event.t - k.duration) * k.rate)
+        return np.uint8(event.off), exp((event.t - k.duration) * k.rate)
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:
@@ -115,7 +115,7 @@ class Tore(UncheckedFold):
     def weigh(event: Event, k: Any) -> Any:
         age = k.duration - event.t + 1
         value = log(np.float32(age) * _TORE_SCALE) if age > _TORE_YOUNGEST else np.float32(0)
-        return event.off, max(_TORE_EMPTY - value, np.float32(0))
+        return np.uint8(event.off), max(_TORE_EMPTY - value, np.float32(0))
 
     @staticmethod
     def update(cell: Any, event: Any, k: Any) -> None:

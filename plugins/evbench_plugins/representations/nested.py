@@ -94,7 +94,7 @@ class Ergo12(UncheckedFold):
 
     @staticmethod
     def update(cell: Any, event: Event, k: Any) -> None:
-        third, half, number, off = k.total // 3, k.total // 2, event.number, event.off
+        third, half, number, off = k.total // 3, k.total // 2, event.number, np.uint8(event.off)
         cell.count_w0[off] += 1
         if not off:
             cell.on_time_w0 = event.tau

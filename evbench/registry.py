@@ -63,6 +63,9 @@ class Registry:
             raise UsageError(f"no {kind} is named {name!r}. {remedy}")
         return self.entries[kind][name]
 
+    def is_built_in(self, kind: str, name: str) -> bool:
+        return name in self.entries[kind] and self.entries[kind][name].package == _OWN_PACKAGE
+
     def load(self, kind: str, name: str) -> Any:
         """The class behind a registered name or an import string."""
         entry = Entry(name, name, name) if ":" in name else self.entry(kind, name)

@@ -48,11 +48,11 @@ def report(
 ) -> None:
     """Print or write the tables of stored results, each with its verdict."""
     from evbench.report import print_tables, render
-    from evbench.runner.store import read_records
+    from evbench.runner.frame import read_current
 
     format = format or (_format_of(output) if output else Format.table)
     folders = folders or [DEFAULT_RESULTS]
-    if not (records := read_records(folders)):
+    if not (records := read_current(folders)):
         raise DataError(
             f"{', '.join(map(str, folders))}: no results here; `evbench run` makes some"
         )

@@ -23,22 +23,34 @@ class Costs:
 
 def join_costs(tables: Sequence[Table]) -> dict[Table, list[Costs]]:
     """For each table of scores, its costs on each machine, the latest measured first."""
-    timed: dict[str, list[tuple[Table, dict[str, float]]]] = defaultdict(list)
+    timed: dict[str, list[Table]] = defaultdict(list)
     for table in sorted(tables, key=lambda table: table.newest.stamp, reverse=True):
         # With a backbone, the latency would be that of a prediction and not of the encoding.
         if table.newest.timed and not table.newest.backbone:
-            means = {r.representation_id: r.estimates.get((LATENCY, OVERALL)) for r in table.rows}
-            latencies = {key: e.mean for key, e in means.items() if e and e.mean > 0}
-            timed[_dataset_id(table)].append((table, latencies))
+            timed[_dataset_id(table)].append(table)
     joined: dict[Table, list[Costs]] = {table: [] for table in tables}
     for table in tables:
-        for source, latencies in [] if table.newest.timed else timed[_dataset_id(table)]:
-            rows = [row for row in table.contenders if row.representation_id in latencies]
-            if rows and not _files_differ(table.newest, source.newest):
-                joined[table].append(
-                    Costs(source, {r: latencies[r.representation_id] for r in rows})
-                )
+        for source in [] if table.newest.timed else timed[_dataset_id(table)]:
+            latencies = _latencies(table, source)
+            if latencies and not _files_differ(table.newest, source.newest):
+                joined[table].append(Costs(source, latencies))
     return joined
+
+
+def _latencies(table: Table, timed: Table) -> dict[Row, float]:
+    timings = {row.representation_id: row for row in timed.rows}
+    return {
+        row: estimate.mean
+        for row in table.contenders
+        if (timing := timings.get(row.representation_id))
+        and (estimate := timing.estimates.get((LATENCY, OVERALL)))
+        and estimate.mean > 0
+        and not _edited_since(timing.newest, row.newest)
+    }
+
+
+def _edited_since(timing: Record, score: Record) -> bool:
+    return timing.representation.code != score.representation.code and timing.stamp < score.stamp
 
 
 def _dataset_id(table: Table) -> str:

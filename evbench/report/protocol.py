@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from evbench.report.tables import Table
 from evbench.report.text import listing
-from evbench.runner.frame import settings_label
+from evbench.runner.frame import settings_label, shared_plugins
 from evbench.runner.record import Record, SuiteInfo
 
 
@@ -35,6 +35,7 @@ def facts(table: Table) -> dict[str, str]:
         "Chosen by validation": _choices(table),
         "Weights": _weights(table),
         "Precisions differ": _precisions(table),
+        "Code differs": _earlier_code(table),
         "Left out": _left_out(table),
         "Timed": workload(table),
         "Hardware": hardware(table) if record.timed else "",
@@ -98,6 +99,18 @@ def _precisions(table: Table) -> str:
     if len(labels) < 2:
         return ""
     return _joined(f"{name} for {rows}" for name, rows in sorted(labels.items()))
+
+
+def _earlier_code(table: Table) -> str:
+    """The rows that met another version of a built-in task, dataset or backbone."""
+    latest = {(kind, info.code) for kind, info in shared_plugins(table.newest)}
+
+    def earlier(record: Record) -> list[str]:
+        kinds = (kind for kind, info in shared_plugins(record) if (kind, info.code) not in latest)
+        return list(dict.fromkeys(kinds))
+
+    labels = _labels_by((listing(kinds), r) for r in table.records if (kinds := earlier(r)))
+    return _joined(f"an earlier version of the {what} ran {rows}" for what, rows in labels.items())
 
 
 def _left_out(table: Table) -> str:

@@ -14,7 +14,14 @@ from evbench.contracts.parameters import spell
 from evbench.contracts.task import OVERALL, Metric
 from evbench.files import digest
 from evbench.report.statistics import half_width
-from evbench.runner.frame import chosen, current, dataset_label, settings_label
+from evbench.runner.frame import (
+    chosen,
+    current,
+    dataset_label,
+    outside_code,
+    settings_label,
+    table_of,
+)
 from evbench.runner.record import PluginInfo, Record
 
 _LEVEL = re.compile(r"(?P<kind>[^=]+)=(?P<level>-?\d+(\.\d*)?(e[-+]?\d+)?)")
@@ -142,7 +149,7 @@ def build_tables(records: Iterable[Record]) -> list[Table]:
     """One table for each protocol, those that are timed last."""
     groups: dict[str, list[Record]] = defaultdict(list)
     for record in sorted(current(records), key=lambda record: record.stamp):
-        groups[record.table_id].append(record)
+        groups[table_of(record)].append(record)
     names = _told_apart([_title(group[-1]) for group in groups.values()])
     tables = [Table(*name, _rows(g), g) for name, g in zip(names, groups.values(), strict=True)]
     _estimate([row for table in tables for row in table.rows])
@@ -190,7 +197,7 @@ def _title(record: Record) -> tuple[str, list[str]]:
     task = replace(record.task, parameters=record.task.parameters | record.candidates)
     plugins = filter(None, [task, record.dataset, record.test_on, record.backbone])
     traits = [trait for info in plugins for trait in _traits(info)]
-    traits.append(f"data {record.data.fingerprint[:8]}")
+    traits += [f"data {record.data.fingerprint[:8]}", *outside_code(record)]
     if record.timed:
         traits += [record.environment.hardware, record.environment.device]
     purpose = ", validation only" if record.validation_only else ""

@@ -24,6 +24,7 @@ from evbench.runner.store import Store
 from evbench.runner.suite import DEFAULT_SUITE, load_suite
 from evbench.runner.sweep import sweep
 from evbench.runner.trial import title
+from evbench.seeds import parse_seeds
 
 P = TypeVar("P", bound=Plugin)
 Specs: TypeAlias = str | P | Sequence[str | P]
@@ -36,7 +37,7 @@ def run(
     datasets: Specs[Dataset] = (),
     representations: Specs[Representation] = (),
     backbones: Specs[Backbone] = (),
-    seeds: Iterable[int] = (),
+    seeds: Iterable[int] | int | str = (),
     epochs: int | None = None,
     test_on: str | Dataset | None = None,
     validation_only: bool = False,
@@ -57,7 +58,7 @@ def run(
         datasets=_listed(datasets),
         representations=_listed(representations),
         backbones=_listed(backbones),
-        seeds=list(map(operator.index, seeds)),
+        seeds=_seeds(seeds),
         epochs=epochs,
         test_on=test_on,
         validation_only=validation_only,
@@ -96,6 +97,12 @@ def _suited(task: str | Task, datasets: Sequence[str | Dataset]) -> str | Datase
     needs = spec.expand(Task, task)[0].plugin.needs
     fitting = (d for d in datasets if needs <= spec.single(Dataset, d).plugin.provides)
     return next(fitting, datasets[0])
+
+
+def _seeds(seeds: Iterable[int] | int | str) -> list[int]:
+    if isinstance(seeds, str):
+        return parse_seeds(seeds)
+    return list(map(operator.index, seeds if isinstance(seeds, Iterable) else [seeds]))
 
 
 def _listed(specs: Specs[P]) -> Sequence[str | P]:

@@ -1,6 +1,7 @@
 """From records to the tidy results frame."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,10 +9,11 @@ from statistics import fmean
 
 import pandas as pd
 
+from evbench import registry
 from evbench.contracts.parameters import spell
 from evbench.contracts.task import OVERALL
-from evbench.files import DEFAULT_RESULTS
-from evbench.runner.record import Record
+from evbench.files import DEFAULT_RESULTS, digest
+from evbench.runner.record import PluginInfo, Record
 from evbench.runner.store import read_records
 
 COLUMNS = [
@@ -35,10 +37,50 @@ COLUMNS = [
     "table",
 ]
 
+log = logging.getLogger(__name__)
+
 
 def load_results(*folders: str | PathLike[str]) -> pd.DataFrame:
     """One row for each number measured in the folders and those below them."""
-    return to_frame(current(read_records(map(Path, folders or [DEFAULT_RESULTS]))))
+    return to_frame(read_current(map(Path, folders or [DEFAULT_RESULTS])))
+
+
+def read_current(folders: Iterable[Path]) -> list[Record]:
+    """The records that stand in the folders. The log names the rows that have others."""
+    records = read_records(folders)
+    standing = current(records)
+    codes = {record.row_id: record.code_id for record in standing}
+    if older := [r for r in records if r.status == "done" and r.code_id != codes[r.row_id]]:
+        log.warning(
+            "not shown, as their code or library versions are not their row's latest: %s",
+            ", ".join(
+                f"{count} of {label}'s trials"
+                for label, count in Counter(r.representation.label for r in older).items()
+            ),
+        )
+    return standing
+
+
+def shared_plugins(record: Record) -> list[tuple[str, PluginInfo]]:
+    """The plugins that every row of a table has, with their kinds."""
+    infos = record.task, record.dataset, record.test_on, record.backbone
+    kinds = "task", "dataset", "dataset", "backbone"
+    return [(kind, info) for kind, info in zip(kinds, infos, strict=True) if info]
+
+
+def outside_code(record: Record) -> list[str]:
+    """The code of shared plugins that are not evbench's own. An edit makes another protocol."""
+    return [
+        f"{kind} code {info.code[:8]}"
+        for kind, info in shared_plugins(record)
+        if not registry.installed().is_built_in(kind, info.name)
+    ]
+
+
+def table_of(record: Record) -> str:
+    """Equal for records that share a table."""
+    code = outside_code(record)
+    return digest(record.table_id, code) if code else record.table_id
 
 
 def current(records: Iterable[Record]) -> list[Record]:
@@ -107,7 +149,7 @@ def to_frame(records: Iterable[Record]) -> pd.DataFrame:
             record.data.subset,
             record.representation.weights or "",
             record.environment.hardware,
-            record.table_id,
+            table_of(record),
         )
         for score in record.outcome.scores:
             metric = metrics.get(score.metric) or metrics[score.metric.removeprefix("val_")]

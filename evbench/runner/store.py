@@ -202,7 +202,11 @@ def is_full_disk(error: BaseException) -> bool:
 def reworded(stored: Record, asked: Record) -> Record:
     """A stored result under the labels and the grid by which it is now asked for."""
     wording = {name: getattr(asked, name) for name in _WORDING}
-    return replace(stored, **wording, suite=asked.suite or stored.suite)
+    own, suite = stored.suite, asked.suite or stored.suite
+    # A look at a part of a finished suite does not make the whole depart from it.
+    if own and suite and own.name == suite.name and suite.departures and not own.departures:
+        suite = own
+    return replace(stored, **wording, suite=suite)
 
 
 def first_done(paths: Iterable[Path]) -> Record | None:
@@ -253,6 +257,11 @@ def read_records(folders: Iterable[Path]) -> list[Record]:
 def _record_paths(folder: Path) -> Iterator[Path]:
     if not folder.is_dir():
         raise DataError(f"{folder}: no such results folder")
-    for parent, children, names in os.walk(folder):
+    seen: set[str] = set()
+    for parent, children, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            children.clear()
+            continue
+        seen.add(real)
         children.sort()
         yield from (Path(parent, name) for name in sorted(names) if _RECORD_NAME.fullmatch(name))

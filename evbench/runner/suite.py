@@ -1,19 +1,20 @@
 """Turns a suite into experiments, narrowed by the user's options and by the data at hand."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from evbench import spec
+from evbench import registry, spec
 from evbench.contracts.dataset import Dataset
 from evbench.contracts.task import Task
 from evbench.data import RecordedDataset
-from evbench.errors import LimitError, MissingDataError, UsageError
+from evbench.errors import LimitError, MissingDataError, UsageError, suggest
 from evbench.limits import MAX_TRIALS
 from evbench.runner.experiment import Experiment
-from evbench.runner.suite_file import Block, listed, naming, read_suite, seeds_of
+from evbench.runner.suite_file import Block, Suite, listed, naming, read_suite, seeds_of
 from evbench.runner.suite_notes import Notes
 from evbench.runner.suite_specs import joined, parameter_names, parts
 
@@ -39,10 +40,15 @@ def load_suite(name: str, options: Experiment) -> list[Experiment]:
         raise LimitError(f"{name}: its runs are past the limit of {MAX_TRIALS:,} trials")
     with naming(name):
         runs = [run for block in blocks for run in _runs(block)]
+        if name not in registry.installed().entries["suite"]:
+            _check_published(suite, runs)
     if options.tasks:
         runs = [run for task in options.tasks for run in _with_task(runs, task, options, name)]
     if options.datasets:
         runs = [run for data in options.datasets for run in _with_dataset(runs, data, name)]
+        for task in options.tasks:
+            if not any(_fits(task, data) for data in options.datasets):
+                raise UsageError(f"{name}: {_misfit(task, options.datasets[0])}")
     if options.test_on:
         # If none fits, planning says what the test data lacks.
         runs = [run for run in runs if _fits(run.task, options.test_on)] or runs
@@ -78,6 +84,16 @@ def _runs(block: Block) -> Iterator[_Run]:
         yield _Run(replace(common, tasks=[task], datasets=[dataset]), task, dataset)
 
 
+def _check_published(suite: Suite, runs: Sequence[_Run]) -> None:
+    tasks = (spec.expand(Task, run.task)[0].plugin for run in runs)
+    known = {metric.name for task in tasks for metric in task.metrics}
+    for metric in (column.metric for table in suite.published for column in table.columns):
+        if metric not in known:
+            raise UsageError(
+                f"published: no task here measures {metric!r}. {suggest(metric, known)}"
+            )
+
+
 @cache
 def _default_block() -> Block:
     return read_suite(DEFAULT_SUITE).blocks[0]
@@ -108,7 +124,8 @@ def _with_task(
 def _with_dataset(runs: Sequence[_Run], wanted: str | Dataset, suite: str) -> list[_Run]:
     """The suite's runs on this dataset; failing those, the first run of each task that fits it."""
     name, given = parts(Dataset, wanted)
-    if own := [run for run in runs if parts(Dataset, run.dataset)[0] == name]:
+    own = [run for run in runs if parts(Dataset, run.dataset)[0] == name]
+    if own := [run for run in own if _fits(run.task, run.dataset)]:
         return [
             run._replace(dataset=joined(name, parts(Dataset, run.dataset)[1] | given))
             for run in own
@@ -130,7 +147,7 @@ def _as_run(run: _Run, options: Experiment) -> Experiment:
         if options.epochs and "epochs" in parameter_names(Task, name):
             parameters["epochs"] = str(options.epochs)
         # A paper that holds nothing out leaves nothing to score, so the task's own share returns.
-        if validation_only and parameters.get("validation") == "0":
+        if validation_only and re.fullmatch(r"[0.]+", parameters.get("validation", "")):
             del parameters["validation"]
         task = joined(name, parameters)
     return Experiment(

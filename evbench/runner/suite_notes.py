@@ -67,9 +67,10 @@ class Notes:
     def _figures(self, record: Record) -> Iterator[Published]:
         asked, actual = self._asked, self._actual
         # Another task or test set measures something else, even if its metric has the same name.
-        if record.task.name != _name(Task, asked.tasks[0]) or (
-            actual.test_on and not asked.test_on
-        ):
+        other_test_set = actual.test_on and (
+            not asked.test_on or any(_compared(Dataset, asked.test_on, actual.test_on))
+        )
+        if record.task.name != _name(Task, asked.tasks[0]) or other_test_set:
             return
         metrics = {metric.name for metric in record.metrics}
         measured = _choices(Representation, actual.representations)

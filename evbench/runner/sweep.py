@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from evbench.runner import machine
 from evbench.runner.executors.serial import Serial
@@ -81,4 +82,6 @@ def _adopt(jobs: Sequence[Job], records: dict[str, Record], store: Store) -> Non
         stored = records[asked.trial_id]
         adopted = reworded(stored, asked)
         if adopted != stored or asked.trial_id in contested:
-            records[asked.trial_id] = store.save(adopted)
+            adopted = store.save(adopted)
+        # This run's own tables hold only what it asked for, and are marked accordingly.
+        records[asked.trial_id] = replace(adopted, suite=asked.suite or adopted.suite)

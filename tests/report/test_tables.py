@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+import evbench
 from evbench.contracts.task import Metric, Score
 from evbench.report.costs import join_costs, pareto_front
 from evbench.report.sections import build_sections
 from evbench.report.tables import build_tables
 from evbench.report.text import number
 from evbench.runner.record import PluginInfo, Published, SuiteInfo
-from tests.report.records import AEE, DATA, MACHINE, newer, plugin, record, rows, timed
+from tests.report.records import AEE, DATA, MACHINE, newer, plugin, record, rows, save, timed
 
 GOOD, CLOSE, POOR = [0.90, 0.92, 0.91], [0.91, 0.90, 0.91], [0.70, 0.71, 0.72]
 
@@ -274,3 +275,40 @@ def test_mean_rank_counts_only_representations_on_every_dataset():
 )
 def test_numbers(value, text):
     assert number(value) == text
+
+
+def before_and_after_an_edit(backbone):
+    old, new = (PluginInfo(backbone, backbone, code=code) for code in ("0ld", "new"))
+    later = map(newer, rows({"evrep": GOOD}, backbone=new))
+    return [*rows({"voxel": POOR}, backbone=old), *later]
+
+
+def test_an_edit_to_a_users_backbone_starts_another_table(tmp_path):
+    records = before_and_after_an_edit("net.py:Net")
+    assert [(t.distinction, t.rows[0].label) for t in build_tables(records)] == [
+        (" [backbone code 0ld]", "voxel"),
+        (" [backbone code new]", "evrep"),
+    ]
+    assert evbench.load_results(save(records, tmp_path)).table.nunique() == 2
+
+
+def test_rows_that_met_another_version_of_a_built_in_are_named():
+    facts = only(before_and_after_an_edit("eff")).facts
+    assert facts["Code differs"] == "an earlier version of the backbone ran voxel"
+
+
+def test_a_time_from_before_an_edit_does_not_stand_beside_the_new_score():
+    old, new = (PluginInfo("mine", "mine", code=code) for code in ("old", "new"))
+    records = [timed(old, 1), timed("voxel", 2), newer(record(new, 0.9)), record("voxel", 0.8)]
+    (costs,), _ = join_costs(build_tables(records)).values()
+    assert {row.label: time for row, time in costs.latencies.items()} == {"voxel": 2}
+
+
+def test_merging_follows_links_and_says_what_it_sets_aside(tmp_path, caplog):
+    other = replace(MACHINE, versions={"numpy": "3"})
+    save(rows({"voxel": GOOD}), tmp_path / "all" / "mine")
+    save([newer(record("voxel", 0.5, 7, environment=other))], tmp_path / "theirs")
+    (tmp_path / "all" / "theirs").symlink_to(tmp_path / "theirs")
+    (tmp_path / "all" / "loop").symlink_to(tmp_path / "all")
+    assert list(evbench.load_results(tmp_path / "all").seed) == [7]
+    assert "3 of voxel's trials" in caplog.text

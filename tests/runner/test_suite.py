@@ -8,7 +8,9 @@ import evbench
 from evbench import registry
 from evbench.runner.experiment import Experiment
 from evbench.runner.plan import plan
+from evbench.runner.store import Store, read_records
 from evbench.runner.suite import load_suite
+from evbench.runner.sweep import sweep
 from evbench_plugins.datasets.ncars import NCars
 from tests import layouts
 
@@ -173,6 +175,40 @@ def test_validation_only_holds_data_out_even_if_the_suite_does_not(records):
     assert "scored on validation data only" in record.suite.departures
 
 
+def test_a_share_of_nothing_may_be_written_with_decimals(records):
+    text = STUDY.replace("validation=0", "validation=0.0")
+    assert records(text, validation_only=True)[0].data.sizes["validation"]
+
+
+def test_several_tasks_each_take_the_datasets_that_fit(records):
+    text, tasks = f'datasets = ["{SHAPES}"]', ["classification", "flow"]
+    planned = records(text, tasks=tasks, datasets=[SHAPES, FLOW])
+    assert tables(planned) == {("classification", "sim-shapes"), ("flow", "sim-flow")}
+    with pytest.raises(evbench.UsageError, match="flow needs flow targets"):
+        records(text, tasks=tasks, datasets=[SHAPES])
+
+
+def test_figures_belong_to_the_suites_own_test_set(records):
+    text = 'test_on = "sim-shapes:test=27"' + STUDY
+    options = {"tasks": ["classification"], "datasets": [SHAPES]}
+    assert records(text, **options)[0].suite.published
+    assert not records(text, test_on="sim-shapes:test=36", **options)[0].suite.published
+
+
+def test_a_look_at_part_of_a_finished_suite_leaves_its_records_alone(tmp_path):
+    suite, out = tmp_path / "study.toml", tmp_path / "out"
+    suite.write_text(
+        'tasks = "throughput:seconds=0:samples=1"\n'
+        f'datasets = "{SHAPES}"\nrepresentations = ["voxel", "occupancy"]'
+    )
+    evbench.run(suite, out=out)
+    before = read_records([out])
+    jobs = plan(load_suite(str(suite), Experiment(representations=["voxel"])))
+    (shown,) = sweep(jobs, Store(out))
+    assert shown.suite.departures
+    assert read_records([out]) == before
+
+
 def test_paths_start_at_the_suite_file(records, tmp_path, monkeypatch):
     layouts.write_ncars(tmp_path / "a, b")
     (tmp_path / "mine.py").write_text(
@@ -219,6 +255,7 @@ def test_a_file_as_people_save_it(records, text):
         ("[0, 1]", '"many"', "give whole numbers"),
         ('["eff"]', "[]", "backbones: .*length"),
         ("[80, nan]", "[80]", "Other has 1 values for 2 columns"),
+        ('"accuracy" }', '"acuracy" }', "measures 'acuracy'. Did you mean accuracy"),
         ('"evrep"', '"evrap"', "Did you mean evrep"),
         ("lr=0.5", "lr=fast", "lr=fast is not valid"),
         ('"throughput"', '"flow"', "flow needs flow targets, which sim-shapes lacks"),

@@ -173,3 +173,8 @@ def test_an_edited_module_reruns_once_it_is_reloaded(tmp_path, trained, monkeypa
     assert (accuracy(), len(trained)) == (1, 1)
     importlib.reload(module)
     assert accuracy() < 1
+
+
+@pytest.mark.parametrize(("seeds", "expected"), [(3, {3}), ("1-2", {1, 2})])
+def test_seeds_may_be_written_as_in_a_suite(tmp_path, seeds, expected):
+    assert set(toys.run(tmp_path, seeds=seeds).seed) == expected

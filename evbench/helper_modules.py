@@ -14,10 +14,10 @@ from pathlib import Path
 from types import CodeType
 
 from evbench.errors import UsageError
-from evbench.sources import Source
+from evbench.sources import OWN_PACKAGES, Source, name_of
 
 _STARTED = time.time()
-_NEVER_HELPERS = sys.stdlib_module_names | {"evbench", "evbench_plugins"}
+_NEVER_HELPERS = sys.stdlib_module_names | OWN_PACKAGES
 
 # By top-level name, the folder that it is imported from.
 _homes: dict[str, Path] = {}
@@ -31,7 +31,7 @@ def is_helper(module_name: str) -> bool:
 
 def provide(folder: Path, sources: Mapping[Path, Source], loose_file: Path) -> None:
     """Have the imports in `sources` find the files among them."""
-    names = {path: _name(path, folder) for path in sources if path.is_relative_to(folder)}
+    names = {path: name_of(path, folder) for path in sources if path.is_relative_to(folder)}
     del names[loose_file]
     tops = {top for top in map(_top, names.values()) if not _is_installed(top)}
     late = tops & {_top(name) for source in sources.values() for _, name in source.late_imports}
@@ -42,6 +42,9 @@ def provide(folder: Path, sources: Mapping[Path, Source], loose_file: Path) -> N
             "function imports it. Rename one, or import it at the top of the file"
         )
     helpers = {path: name for path, name in names.items() if _top(name) in tops}
+    for path, name in helpers.items():
+        if not is_helper(name) and (theirs := _file_of(name)) not in (None, path.resolve()):
+            raise UsageError(f"{path} has the name of {theirs}, which is in use. Rename one")
     if taken or any(_is_stale(name, path, sources[path].code) for path, name in helpers.items()):
         # All of them go, since each may hold values that it took from another.
         for name in [name for name in sys.modules if _top(name) in tops]:
@@ -58,19 +61,18 @@ def _top(module_name: str) -> str:
     return module_name.partition(".")[0]
 
 
-def _name(path: Path, folder: Path) -> str:
-    return ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
-
-
 def _is_installed(top: str) -> bool:
     return top in _NEVER_HELPERS or bool(PathFinder.find_spec(top, site.getsitepackages()))
+
+
+def _file_of(module_name: str) -> Path | None:
+    file = getattr(sys.modules.get(module_name), "__file__", None)
+    return Path(file).resolve() if file else None
 
 
 def _is_stale(name: str, path: Path, code: str) -> bool:
     if name not in sys.modules:
         return False
-    if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() != path.resolve():
-        return True
     # One that the user's own code imported is current if it was not edited while Python ran.
     return _loaded_code[path] != code if path in _loaded_code else path.stat().st_mtime > _STARTED
 

@@ -10,6 +10,7 @@ from typing import Any
 from evbench import helper_modules
 from evbench.errors import UsageError, suggest
 from evbench.files import digest
+from evbench.source_digests import freeze_digest
 from evbench.sources import own_sources
 
 _LOOSE_FILE = "evbench_file_"
@@ -32,8 +33,9 @@ def _import_file(path: Path) -> Any:
     sources = own_sources(path, path.parent)
     # Named by content, so that it is read again if it or a helper is edited while Python runs.
     name = _LOOSE_FILE + digest(path, path.read_bytes(), [one.code for one in sources.values()])
-    if name not in sys.modules:
+    if name not in sys.modules or any(source.late_imports for source in sources.values()):
         helper_modules.provide(path.parent, sources, path)
+    if name not in sys.modules:
         loader = helper_modules.FreshLoader(name, str(path))
         spec = importlib.util.spec_from_file_location(name, path, loader=loader)
         assert spec is not None
@@ -44,6 +46,7 @@ def _import_file(path: Path) -> Any:
         except BaseException:
             del sys.modules[name]
             raise
+        freeze_digest(name)
     return sys.modules[name]
 
 

@@ -1,19 +1,17 @@
 """The source behind a module: its own file, and those it imports from its package or folder."""
 
 import ast
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import accumulate
+from os.path import relpath
 from pathlib import Path
 from typing import NamedTuple
 
-from evbench.files import digest
+OWN_PACKAGES = frozenset({"evbench", "evbench_plugins"})
 
 Import = tuple[int, str]
 """A relative level and a dotted name."""
-
-# By module, its spec and its digest. A reload makes a new spec.
-_digests: dict[str, tuple[object, str]] = {}
 
 
 class Source(NamedTuple):
@@ -24,27 +22,8 @@ class Source(NamedTuple):
     """Those that a function makes when it is called."""
 
 
-def source_digest(module_name: str) -> str:
-    """Hash a module's code with all that it imports from its own package or folder.
-
-    Comments and layout do not count. A module with no file gives an empty string. A file
-    edited while Python runs keeps its hash until its module is reloaded.
-    """
-    module = sys.modules.get(module_name)
-    spec = getattr(module, "__spec__", None)
-    if module_name not in _digests or _digests[module_name][0] is not spec:
-        _digests[module_name] = spec, _read_digest(module_name, getattr(module, "__file__", None))
-    return _digests[module_name][1]
-
-
-def _read_digest(module_name: str, file: str | None) -> str:
-    if not file or not file.endswith(".py") or not Path(file).is_file():
-        return ""
-    start = Path(file)
-    depth = module_name.count(".") + (start.name == "__init__.py")
-    package = module_name.partition(".")[0] if depth else ""
-    sources = own_sources(start, start.parents[depth], package)
-    return digest(sorted(source.code for source in sources.values()))
+def name_of(path: Path, root: Path) -> str:
+    return ".".join(Path(relpath(path, root)).with_suffix("").parts).removesuffix(".__init__")
 
 
 def own_sources(start: Path, root: Path, package: str = "") -> dict[Path, Source]:
@@ -73,7 +52,8 @@ def _imports(nodes: Iterable[ast.AST]) -> list[Import]:
     imports = []
     for node in nodes:
         if isinstance(node, ast.Import):
-            imports += [(0, alias.name) for alias in node.names]
+            for alias in node.names:  # `import a.b` gives the use of `a` as well
+                imports += [(0, name) for name in accumulate(alias.name.split("."), "{}.{}".format)]
         elif isinstance(node, ast.ImportFrom):
             base = node.module or ""
             imports += [(node.level, base)]

@@ -1,6 +1,7 @@
 import os
 import sys
-from importlib import import_module
+import time
+from importlib import import_module, reload
 
 import pytest
 
@@ -71,6 +72,58 @@ def test_a_helper_that_is_edited_while_python_runs_is_read_again(project, plugin
     after = project("a", 2, plugin)
     assert (gain, after(EVENTS).item()) == (1, 2)
     assert code_digest(type(after)) != key
+    undone = project("a", 1, plugin)
+    assert (undone(EVENTS).item(), code_digest(type(undone))) == (1, key)
+
+
+def test_an_instance_keeps_the_key_of_the_code_that_it_runs(project):
+    held = project("a", 1)
+    assert code_digest(type(project("a", 2))) != code_digest(type(held))
+
+
+def test_the_package_of_a_dotted_import_is_part_of_the_key(project, tmp_path):
+    keys = set()
+    (tmp_path / "a" / "lab_package").mkdir(parents=True)
+    for scale in (1, 5):
+        (tmp_path / "a" / "lab_package" / "__init__.py").write_text(f"SCALE = {scale}\n")
+        plugin = project("a", 1, "import lab_package.utils" + AT_THE_TOP, "lab_package.utils")
+        keys.add(code_digest(type(plugin)))
+    assert len(keys) == 2
+
+
+@pytest.mark.parametrize("hashed_before", [False, True])
+@pytest.mark.parametrize("reloaded", [[], ["lab_mine"], ["lab_utils"], ["lab_utils", "lab_mine"]])
+def test_an_imported_plugin_takes_the_key_of_an_edit_only_once_it_runs_it(
+    tmp_path, monkeypatch, project, hashed_before, reloaded
+):
+    def imported():
+        plugin = sys.modules["lab_mine"].Mine()
+        return plugin(EVENTS).item(), code_digest(type(plugin))
+
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "lab_base.py").write_text(BASE.format(name="gain"))
+    (tmp_path / "lab_mine.py").write_text(AT_THE_TOP.format(helper="lab_utils"))
+    (tmp_path / "lab_utils.py").write_text("GAIN = 1\n")
+    import_module("lab_mine")
+    if hashed_before:
+        imported()
+    time.sleep(0.02)  # a file's clock is coarse
+    (tmp_path / "lab_utils.py").write_text("GAIN = 22\n")
+    for name in reloaded:
+        reload(sys.modules[name])
+    gain, key = imported()
+    for name in ("lab_mine", "lab_utils", "lab_base"):
+        del sys.modules[name]
+    import_module("lab_mine")
+    assert (key == imported()[1]) == (gain == 22)
+
+
+def test_a_module_that_the_user_imported_is_not_taken_over(project, tmp_path, monkeypatch):
+    (tmp_path / "lab_utils.py").write_text("GAIN = 7\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("lab_utils")
+    with pytest.raises(evbench.UsageError, match="which is in use"):
+        project("b", 2)
 
 
 def test_a_name_that_a_function_imports_cannot_serve_two_folders(project):

@@ -8,7 +8,7 @@ from evbench.files import digest, file_digest
 from evbench.helper_modules import is_helper
 from evbench.kernels.fingerprint import fingerprint
 from evbench.loading import loose_import_string
-from evbench.sources import source_digest
+from evbench.source_digests import source_digest
 
 
 def code_digest(cls: type) -> str:

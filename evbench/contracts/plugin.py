@@ -8,6 +8,8 @@ from typing import Any, ClassVar, get_type_hints
 from evbench import loading
 from evbench.contracts.parameters import convert, describe, spell
 from evbench.errors import UsageError
+from evbench.source_digests import note_loaded_modules
+from evbench.sources import OWN_PACKAGES
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,11 @@ class Plugin:
     """Fields are checked against their annotations; extend `__post_init__` to check more."""
 
     kind: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.partition(".")[0] not in OWN_PACKAGES:
+            note_loaded_modules()
 
     def __post_init__(self) -> None:
         for name in parameter_types(type(self)):

@@ -1,16 +1,20 @@
 """What makes samples the same: for fingerprints, for cache keys and for finding copies."""
 
 import hashlib
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from evbench.contracts.dataset import Dataset, Sample
 from evbench.data.digests import content_digests
 from evbench.files import digest, file_digest
-from evbench.sources import source_digest
+from evbench.source_digests import source_digest
+
+T = TypeVar("T")
 
 _HARNESS = Path(__file__).parent.parent
 _BATCH = 16_384
@@ -24,6 +28,19 @@ def contents_of(samples: Sequence[Sample]) -> list[str]:
         digests = content_digests(str(file) for sample in batch for file in sample.files)
         contents += ["".join([digests[str(file)] for file in sample.files]) for sample in batch]
     return contents
+
+
+def repeated(recordings: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """Those with the content of another. Only files of equal sizes are opened."""
+    suspects = _alike(recordings, lambda files: tuple(map(os.path.getsize, files)))
+    digests = content_digests(file for files in suspects for file in files)
+    return _alike(suspects, lambda files: tuple(map(digests.get, files)))
+
+
+def _alike(items: Iterable[T], trait: Callable[[T], Hashable]) -> set[T]:
+    traits = {item: trait(item) for item in items}
+    counts = Counter(traits.values())
+    return {item for item, own in traits.items() if counts[own] > 1}
 
 
 def samples_digest(samples: Iterable[Sample], contents: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ from evbench.runner.plan import Job
 from evbench.runner.record import Record
 from evbench.runner.store import Store
 from evbench.runner.trial import Progress, execute, failed, title
-from evbench.sources import source_digest
+from evbench.source_digests import source_digest
 
 
 class Parcel:

@@ -116,12 +116,14 @@ class Scores:
 
         Broken code can scatter the seeds so widely that the interval of the change includes 0.
         """
-        count = len(base.by_seed)
-        if min(count, len(self.by_seed)) < 2:
+        count, sample_doubt = len(base.by_seed), self._sample_doubt(base)
+        # A lone seed in the base gives a test only as it does against itself: by pairing samples.
+        paired = base.by_seed.keys() <= self.by_seed.keys() and not math.isnan(sample_doubt)
+        if len(self.by_seed) < 2 or (count < 2 and not paired):
             return False
         # Student's prediction interval for one more seed.
         reach = _mean_doubt(np.array(list(base.by_seed.values()))) * math.sqrt(count + 1)
-        margin = np.nanmax([reach, self._sample_doubt(base), threshold * abs(base.value)])
+        margin = np.nanmax([reach, sample_doubt, threshold * abs(base.value)])
         return all(sign * (base.value - score) > margin for score in self.by_seed.values())
 
     def _seed_doubt(self, base: Self) -> float:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from evbench.compare.changes import Change, Measurement, Scores
@@ -65,11 +65,11 @@ def passes(findings: Sequence[Finding]) -> bool:
 
 
 def compare(base: Sequence[Row], new: Sequence[Row], rules: Rules) -> list[Finding]:
-    base, new = ([r for r in side if any(map(rules.covers, r.metrics))] for side in (base, new))
+    base, new = (_covered(side, rules) for side in (base, new))
     findings: list[Finding] = []
     for olds, news in matches(base, new):
         # A reused folder still holds the row that a change of defaults or weights has replaced.
-        olds = olds or [row for row in base if row.identities[-1] == news[-1].identities[-1]]
+        olds = olds or [row for row in base if {*row.identities} & {*news[-1].identities}]
         if not news:
             findings.append(Finding(olds[-1], Verdict.MISSING, "only the base has it"))
         elif not olds:
@@ -93,6 +93,19 @@ def compare(base: Sequence[Row], new: Sequence[Row], rules: Rules) -> list[Findi
             for old, row in alike.values():
                 findings += _judge_row(old, row, rules)
     return findings
+
+
+def _covered(rows: Sequence[Row], rules: Rules) -> list[Row]:
+    """The rows with a metric to compare. Exact counts are the same on any hardware."""
+
+    def portable(row: Row) -> Row:
+        compared = [m for metric, m in row.measurements.items() if rules.covers(metric.name)]
+        if compared and all(isinstance(m, Scores) and m.exact for m in compared):
+            conditions = {k: v for k, v in row.conditions.items() if k != "hardware"}
+            return replace(row, conditions=conditions)
+        return row
+
+    return [portable(row) for row in rows if any(map(rules.covers, row.metrics))]
 
 
 def matches(base: Sequence[Row], new: Sequence[Row]) -> Iterator[tuple[list[Row], list[Row]]]:

@@ -9,6 +9,7 @@ from evbench.compare.changes import Bursts, Measurement, Scores, Timing
 from evbench.contracts.task import Metric
 from evbench.files import digest
 from evbench.report import tables
+from evbench.runner.frame import shared_plugins
 from evbench.runner.record import Record
 from evbench.timing import PACE
 
@@ -45,8 +46,13 @@ def _row(table: tables.Table, row: tables.Row, runs: list[list[Record]] | None) 
     record, failure = row.newest, _failure(table, row)
     protocol = record.protocol_id, tables.compared_settings(record)
     info = record.representation
-    # The label still matches once a plugin has gained a parameter or changed a default.
-    identities = [digest(protocol, info.name, info.parameters), digest(protocol, info.label)]
+    labels = [plugin.label for _, plugin in shared_plugins(record)]
+    # Labels still match once a plugin has gained a parameter or changed a default.
+    identities = [
+        digest(protocol, info.name, info.parameters),
+        digest(protocol, info.label),
+        digest(labels, record.validation_only, protocol[1], info.label),
+    ]
     conditions = {"data": record.data.fingerprint}
     if record.timed:
         conditions["hardware"] = f"{record.environment.hardware} ({record.environment.device})"

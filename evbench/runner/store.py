@@ -257,11 +257,9 @@ def read_records(folders: Iterable[Path]) -> list[Record]:
 def _record_paths(folder: Path) -> Iterator[Path]:
     if not folder.is_dir():
         raise DataError(f"{folder}: no such results folder")
-    seen: set[str] = set()
-    for parent, children, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            children.clear()
-            continue
-        seen.add(real)
+    for parent, children, names in os.walk(folder):
         children.sort()
+        # Through a link, a gate could compare a baseline with itself.
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in children)):
+            log.warning("not following the link %s; name it as a folder of its own", link)
         yield from (Path(parent, name) for name in sorted(names) if _RECORD_NAME.fullmatch(name))

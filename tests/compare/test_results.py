@@ -206,6 +206,34 @@ def test_a_reused_folder_is_judged_by_the_latest_defaults():
     assert verdicts([before], [before, after]) == (["unchanged", "regression"], False)
 
 
+def test_so_is_one_whose_backbone_has_other_defaults():
+    def with_gain(gain, value):
+        return record("voxel", value, backbone=PluginInfo("net", "net", {"gain": gain}))
+
+    before, after = with_gain(1, 0.9), newer(with_gain(0, 0.5))
+    assert verdicts([before], [before, after]) == (["unchanged", "regression"], False)
+
+
+def test_a_second_broken_seed_does_not_hide_a_collapse_from_a_lone_one():
+    assert verdicts([graded(198)], [graded(50), graded(130, seed=1)]) == (["regression"], False)
+    assert verdicts([graded(190)], [graded(188), graded(130, seed=1)]) == (["inconclusive"], True)
+
+
+def test_exact_counts_are_compared_across_machines():
+    def counted(macs, hardware):
+        metrics, machine = (
+            [LATENCY, Metric("macs", "", "lower")],
+            replace(MACHINE, hardware=hardware),
+        )
+        scores = {"scores": [Score("macs", macs)]}
+        fields = {"metrics": metrics, "environment": machine, "timed": True}
+        return [record("a", 1, metric=LATENCY, outcome=scores, **fields)]
+
+    base, new = counted(100, "One CPU"), counted(200, "Another")
+    assert verdicts(base, new, replace(RULES, metrics=["macs"])) == (["regression"], False)
+    assert verdicts(base, new) == (["incomparable"], False)
+
+
 def test_retrained_files_of_one_name_are_not_paired_by_chance():
     def net(content, value):
         return record(PluginInfo("net", "net:weights=best", {"weights": content}), value)

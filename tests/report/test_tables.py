@@ -304,11 +304,11 @@ def test_a_time_from_before_an_edit_does_not_stand_beside_the_new_score():
     assert {row.label: time for row, time in costs.latencies.items()} == {"voxel": 2}
 
 
-def test_merging_follows_links_and_says_what_it_sets_aside(tmp_path, caplog):
+def test_merging_says_what_it_sets_aside(tmp_path, caplog):
     other = replace(MACHINE, versions={"numpy": "3"})
-    save(rows({"voxel": GOOD}), tmp_path / "all" / "mine")
-    save([newer(record("voxel", 0.5, 7, environment=other))], tmp_path / "theirs")
-    (tmp_path / "all" / "theirs").symlink_to(tmp_path / "theirs")
-    (tmp_path / "all" / "loop").symlink_to(tmp_path / "all")
-    assert list(evbench.load_results(tmp_path / "all").seed) == [7]
+    mine = save(rows({"voxel": GOOD}), tmp_path / "mine")
+    theirs = save([newer(record("voxel", 0.5, 7, environment=other))], tmp_path / "theirs")
+    (mine / "linked").symlink_to(theirs)
+    assert list(evbench.load_results(mine, theirs).seed) == [7]
     assert "3 of voxel's trials" in caplog.text
+    assert f"not following the link {mine / 'linked'}" in caplog.text

@@ -44,7 +44,7 @@ def split(
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder for the lists.")],
     seed: Seed = 0,
 ) -> None:
-    """Write a dataset's split as lists of samples, which split=FOLDER reads back."""
+    """Write a dataset's split as lists, which a classification dataset's split=FOLDER reads."""
     from evbench.data import DataSource
     from evbench.data.lists import write_split
 
@@ -60,6 +60,7 @@ def check(dataset: Spec, seed: Seed = 0) -> None:
     from rich.progress import Progress
 
     from evbench.data import DataSource, checking
+    from evbench.report.text import plain
 
     source = DataSource(_dataset(dataset))
     with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
@@ -70,7 +71,7 @@ def check(dataset: Spec, seed: Seed = 0) -> None:
     _print_counts(findings)
     subset = ", on a subset" if source.listing.subset else ""
     for line in [f"Split: {findings.split}{subset}", *_contents(findings), *_faults(findings)]:
-        stdout.print(line, soft_wrap=True)
+        stdout.print(plain(line), soft_wrap=True)
     if findings.unreadable or findings.leaks:
         raise typer.Exit(1)
 
@@ -78,13 +79,15 @@ def check(dataset: Spec, seed: Seed = 0) -> None:
 def _print_counts(findings: "Findings") -> None:
     from rich.table import Column, Table
 
+    from evbench.report.text import plain
+
     sides = {side: counts for side, counts in findings.counts.items() if counts}
     table = Table(
         Column(overflow="fold"), *(Column(side, justify="right") for side in sides), box=None
     )
     names = dict.fromkeys(name for counts in sides.values() for name in counts)
     for name in names if len(names) > 1 else ():
-        table.add_row(name, *(f"{counts[name]:,}" for counts in sides.values()))
+        table.add_row(plain(name), *(f"{counts[name]:,}" for counts in sides.values()))
     table.add_row("total", *(f"{counts.total():,}" for counts in sides.values()), style="bold")
     stdout.print(table)
 

@@ -80,6 +80,8 @@ class Dataset(Plugin):
     simulated: ClassVar[bool] = False
     cached: ClassVar[bool] = True
     """False reads each sample when it is needed, for huge files that already allow that."""
+    recording_files: ClassVar[int | None] = None
+    """How many of a sample's `files`, from the first, hold its events, which tell copies."""
     named_by_root: ClassVar[bool] = False
     """Whether tables name the folder, because the dataset's name does not say what it holds."""
 

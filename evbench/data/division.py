@@ -68,7 +68,9 @@ class Division:
         tested = Opened(other, test) if other else own
         prepare({own, tested}, progress)
         classes = source.listing.classes
-        return Splits(own.side(train), own.side(validation), tested.side(test), classes)
+        return Splits(
+            own.side(train), own.side(validation), tested.side(test), classes, bool(other)
+        )
 
 
 class Opened:
@@ -159,7 +161,8 @@ def _test_side(source: "DataSource", seed: int) -> tuple[Sequence[int], str]:
     if source.is_unsplit:
         return everything, source.fingerprint([everything])
     split = source.split(seed)
-    test = split.test or everything
+    if not (test := split.test):
+        raise DataError(f"{source.name}: it holds no test samples, so it cannot be tested on")
     if source.follows_seed:
         return test, digest(source.fingerprint([everything]), split.name)
     return test, source.fingerprint([test])

@@ -72,12 +72,19 @@ def read_split(folder: Path, samples: Sequence[Sample]) -> Split:
 def write_split(folder: Path, listing: Listing, split: Split) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} already holds something; name a new or empty folder")
+    if odd := [s.id for s in listing.samples if "\n" in s.id or not is_unicode(s.id)]:
+        raise DataError(f"{odd[0]!a} cannot be a line of UTF-8 text; rename that file")
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
         for side, positions in zip(SIDES, split.sides, strict=True):
             if positions:
                 text = "".join(f"{listing.samples[position].id}\n" for position in positions)
                 (draft / f"{side}.txt").write_text(text, encoding="utf-8")
+
+
+def is_unicode(name: str) -> bool:
+    """False for a name from the file system whose bytes are not UTF-8."""
+    return not re.search("[\ud800-\udfff]", name)
 
 
 def _list_files(folder: Path) -> dict[str, Path]:
@@ -97,7 +104,7 @@ def _list_files(folder: Path) -> dict[str, Path]:
 
 
 def _plain(name: str) -> str:
-    return normpath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    return normpath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
 
 
 class _Names:

@@ -12,8 +12,8 @@ from evbench.contracts.parameters import spell
 from evbench.data import splits
 from evbench.data.decoded import Direct, Packed
 from evbench.data.division import Division, Request
-from evbench.data.identity import contents_of, decoder_digest, recipe, samples_digest
-from evbench.data.lists import read_split
+from evbench.data.identity import contents_of, decoder_digest, recipe, repeated, samples_digest
+from evbench.data.lists import is_unicode, read_split
 from evbench.data.splits import SIDES, Split
 from evbench.errors import DataError
 from evbench.files import digest
@@ -116,16 +116,21 @@ class DataSource:
 
     def marks(self, positions: Sequence[int]) -> Iterator[str]:
         """Equal for byte-for-byte copies. A sample with no files to itself is known by its id."""
-        samples, shared = self.listing.samples, self._shared_files
+        samples, shared = self.listing.samples, self._shared_recordings
         maker = "" if self._has_files else digest(self._recipe)
         for position, content in zip(positions, self.contents(positions), strict=True):
             sample = samples[position]
-            yield content if content and sample.files not in shared else maker + content + sample.id
+            recording = sample.files[: self.dataset.recording_files]
+            content = content and content[: len(content) * len(recording) // len(sample.files)]
+            yield content if content and recording not in shared else maker + content + sample.id
 
     @cached_property
-    def _shared_files(self) -> set[tuple[str, ...]]:
-        uses = Counter(sample.files for sample in self.listing.samples)
-        return {files for files, count in uses.items() if count > 1}
+    def _shared_recordings(self) -> set[tuple[str, ...]]:
+        """Those that hold several samples. One that is there twice is a copy as a whole."""
+        count = self.dataset.recording_files
+        uses = Counter(sample.files[:count] for sample in self.listing.samples)
+        shared = {files for files, uses in uses.items() if uses > 1}
+        return shared - repeated(shared)
 
     def fingerprint(self, sides: Iterable[Sequence[int]]) -> str:
         """A hash of what these samples decode to, and of which side each is on."""
@@ -179,6 +184,9 @@ def _check_listing(listing: Listing, name: str) -> None:
         raise DataError(f"{name}: the dataset has no samples")
     if listing.size:
         check_sensor(*listing.size)
+    for text in {*listing.classes, *(sample.sequence for sample in listing.samples)}:
+        if not is_unicode(str(text)):
+            raise DataError(f"{name}: the name {text!a} is not UTF-8; rename its folder")
     seen: set[str] = set()
     parts, classes = {*SIDES, "unsplit"}, len(listing.classes)
     for sample in listing.samples:

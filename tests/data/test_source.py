@@ -12,7 +12,7 @@ import evbench
 from evbench import Listing, Sample
 from evbench.data import DataSource
 from tests.data.toys import LOADED, Drive, Toy, UncachedDrive, by_id, ids, opened, sides, source
-from tests.layouts import columns, write_bin, write_folder, write_nmnist
+from tests.layouts import columns, write_bin, write_folder, write_ncaltech101, write_nmnist
 
 
 def fingerprint(dataset, **parameters):
@@ -212,3 +212,24 @@ def test_a_sample_of_the_wrong_types_is_refused(sample, message, monkeypatch):
     monkeypatch.setattr(Toy, "listing", lambda self: Listing([sample], ["cat"]))
     with pytest.raises(evbench.DataError, match=message):
         DataSource(Toy())
+
+
+def test_a_recording_is_known_again_without_its_annotation(tmp_path):
+    boxed = source("ncaltech101", root=write_ncaltech101(tmp_path / "boxed"))
+    bare = write_ncaltech101(tmp_path / "bare", boxes=False)
+    splits = boxed.divide(test_on=source("ncaltech101", root=bare, split_seed=1)).open()
+    assert not {*ids(splits.test)} & {*ids(splits.train), *ids(splits.validation)}
+
+
+def test_a_training_part_alone_cannot_be_tested_on(tmp_path):
+    root = write_nmnist(tmp_path / "other")
+    shutil.rmtree(next(root.rglob("Test")))
+    with pytest.raises(evbench.DataError, match="cannot be tested on"):
+        source("nmnist", root=write_nmnist(tmp_path / "own")).divide(
+            test_on=source("nmnist", root=root)
+        )
+
+
+def test_a_class_whose_name_is_not_utf8_is_refused_before_training(tmp_path):
+    with pytest.raises(evbench.DataError, match="is not UTF-8; rename"):
+        source("folder", root=write_folder(tmp_path, classes=("caf\udce9", "dog")))

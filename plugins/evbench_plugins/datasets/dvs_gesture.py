@@ -79,13 +79,20 @@ class DvsGesture(RecordedDataset, ClassificationDataset):
                 name = f"{trial}/{number:02}_{start}-{end}"
                 files, span = (str(recording),), (start, end)
                 samples.append(Sample(name, part, label, "", f"user{user:02}", files, span))
+        tested = {sample.group for sample in samples if sample.part == "test"}
+        if both := sorted(tested & {sample.group for sample in samples if sample.part == "train"}):
+            raise DataError(f"{folder}: both lists of trials name {both[0]}; keep a user to one")
         subset = len(trials) < PUBLISHED_RECORDINGS
         return Listing(samples, CLASSES, (SIDE, SIDE), subset=subset, left_out=left_out)
 
     def load(self, sample: Sample) -> Example:
         status = os.stat(sample.files[0])
         recording = _recording(sample.files[0], status.st_size, status.st_ctime_ns)
-        return Example(recording.between(*sample.source))
+        if not len(events := recording.between(*sample.source)):
+            raise DataError(
+                f"{sample.files[0]}: it has no events for gesture {sample.id}; it may be cut short"
+            )
+        return Example(events)
 
 
 @lru_cache(maxsize=1)

@@ -28,6 +28,7 @@ class FlowFolder(OwnFiles):
 
     task: ClassVar[str] = "flow"
     provides: ClassVar[frozenset[str]] = frozenset({"flow"})
+    recording_files: ClassVar[int] = 1
     augmentations: ClassVar[frozenset[str]] = frozenset({"hflip", "vflip", "shift"})
 
     def listing(self) -> Listing:

@@ -49,6 +49,7 @@ class Mvsec(FlowWindows):
     sequences, joined by +.
     """
 
+    recording_files: ClassVar[int] = 1
     obtain: ClassVar[str] = (
         "The HDF5 files and the flow are linked from https://daniilidis-group.github.io/mvsec/."
     )

@@ -34,6 +34,7 @@ class NCaltech101(RecordedDataset, ClassificationDataset):
 
     provides: ClassVar[frozenset[str]] = frozenset({"label", "box"})
     augmentations: ClassVar[frozenset[str]] = frozenset({"hflip", "shift"})
+    recording_files: ClassVar[int] = 1
     obtain: ClassVar[str] = (
         "Caltech101.zip and Caltech101_annotations.zip are linked from "
         "https://www.garrickorchard.com/datasets/n-caltech101."

@@ -69,3 +69,25 @@ def test_a_missing_table_is_named(tmp_path):
     (write_dvs_gesture(tmp_path) / "DvsGesture/user02_led_labels.csv").unlink()
     with pytest.raises(evbench.DataError, match=r"user02_led_labels\.csv, is missing"):
         source("dvs-gesture", root=tmp_path)
+
+
+def test_a_copy_of_a_test_recording_is_not_trained_on(tmp_path):
+    folder = write_dvs_gesture(tmp_path) / "DvsGesture"
+    (folder / "user01_led.aedat").write_bytes((folder / "user24_led.aedat").read_bytes())
+    division = source("dvs-gesture", root=tmp_path).divide()
+    assert division.left_out == {"copies of held-out samples": 12}
+
+
+def test_a_gesture_past_the_end_of_its_recording_is_refused(tmp_path):
+    folder = write_dvs_gesture(tmp_path) / "DvsGesture"
+    (folder / "user01_led_labels.csv").write_text("1,900000001,900000002\n")
+    with pytest.raises(evbench.DataError, match="no events for gesture user01_led/00"):
+        opened("dvs-gesture", root=tmp_path)
+
+
+def test_lists_that_put_a_user_on_both_sides_are_refused(tmp_path):
+    folder = write_dvs_gesture(tmp_path, users=[24]) / "DvsGesture"
+    (folder / "trials_to_train.txt").write_text("user24_led.aedat\n")
+    (folder / "trials_to_test.txt").write_text("user24_fluorescent.aedat\n")
+    with pytest.raises(evbench.DataError, match="both lists of trials name user24"):
+        source("dvs-gesture", root=tmp_path)

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,7 +93,7 @@ def _folder_targets(folder: Path, out: Path) -> dict[Path, Path]:
             f"{out}: a folder is encoded into a folder, with a file for each recording"
         )
     found = list_recordings(folder)
-    paths = [path for path in found if not _is_tensor(path)]
+    paths = [path for path in found if not _tensor_type(path)]
     if skipped := len(found) - len(paths):
         log.info("passed over %s .npy files that hold tensors, not events", skipped)
     if not paths:
@@ -106,19 +107,19 @@ def _folder_targets(folder: Path, out: Path) -> dict[Path, Path]:
     }
 
 
-def _is_tensor(path: Path) -> bool:
-    """Whether a file is an earlier output or a flow field, and so cannot be a recording."""
-    try:
-        return suffix(path) == ".npy" and np.lib.format.open_memmap(path, "r").ndim > 2
-    except Exception:  # reading it as a recording says what is wrong
-        return False
+def _tensor_type(path: Path) -> str | None:
+    """The dtype of an earlier output, a flow field or frames, which cannot be a recording."""
+    with suppress(Exception):  # reading it as a recording says what is wrong
+        if suffix(path) == ".npy" and (array := np.lib.format.open_memmap(path, "r")).ndim > 2:
+            return str(array.dtype)
+    return None
 
 
 def _protect_inputs(targets: dict[Path, Path]) -> None:
     inputs = {os.path.realpath(path) for path in targets}
     for target in targets.values():
         # A recording that needs options cannot be read here, so only tensors are replaced.
-        foreign = target.exists() and target.stat().st_size and not _is_tensor(target)
+        foreign = target.exists() and target.stat().st_size and _tensor_type(target) != "float32"
         if foreign or os.path.realpath(target) in inputs:
             raise UsageError(
                 f"{target} is no earlier output, and would be overwritten; choose another -o"

@@ -116,15 +116,16 @@ def read_layout(stream: TextIO) -> Layout | None:
                         f"line {number} has {rounded[0]}, a time that a spreadsheet has rounded; "
                         "export the column as plain numbers"
                     )
-                if names and not certain:
+                if names and (not certain or (len(fields) == 4 and names[:1] == [""])):
                     names = _fitting(names, len(fields))
                 return Layout(text, number, separator, len(names or fields), names, size, unit)
         if remark := _UNIT_REMARK.search(line):
             unit = meaning(f"t {remark[1]}")[1] or unit
         header, separator = _header(line)
+        # A remark does not cancel a fuller one, but any line that may be the header does.
         if not comment and _roles(header) == 4:
             names, certain, of_header = header, True, separator
-        elif not certain and _roles(header) >= max(2, _roles(names or [])):
+        elif not certain and _roles(header) >= max(2, min(_roles(names or []), 3 + comment)):
             names = header
     raise DataError(f"the first {_MAX_TITLE_LINES:,} lines hold no row of numbers")
 

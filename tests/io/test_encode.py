@@ -91,3 +91,10 @@ def test_a_recording_that_needs_options_is_not_overwritten(tmp_path):
     with pytest.raises(evbench.UsageError, match="would be overwritten"):
         export(tmp_path / "a.dat", tmp_path, counts, 1, WHOLE, {})
     assert len(evbench.read(tmp_path / "a.npy", columns="xytp")) == 2
+
+
+def test_frames_beside_a_recording_are_not_taken_for_an_earlier_output(tmp_path):
+    writers.dat(tmp_path / "a.dat", random_events())
+    np.save(tmp_path / "a.npy", np.ones((5, 4, 4), np.uint8))
+    with pytest.raises(evbench.UsageError, match="would be overwritten"):
+        export(tmp_path, tmp_path, counts, 1, WHOLE, {})

@@ -174,3 +174,12 @@ def test_dates_in_scientific_notation_need_all_their_digits(read, style):
     else:
         with pytest.raises(evbench.DataError, match="too few digits"):
             read(content)
+
+
+def test_a_comment_does_not_stand_in_for_a_header_that_lacks_a_column(read):
+    with pytest.raises(evbench.DataError, match="no columns stand for p"):
+        read("# source columns: y, x, t, p\nx,y,t,brighter\n" + MICROSECONDS)
+
+
+def test_a_header_may_be_indented_by_a_tab(read):
+    assert read("\tx\ty\tt\tp\n" + MICROSECONDS.replace(",", "\t")) == CLEAN

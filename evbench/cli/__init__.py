@@ -64,8 +64,12 @@ def main() -> None:
     log.propagate = False
     try:
         app([word for word in sys.argv[1:] if word != "--debug"], prog_name="evbench")
-    except (Error, OSError) as error:
+    except Exception as error:
+        from evbench.loading import explain
+
         if debug:
             stderr.print_exception()
-        stderr.print(f"error: {error}", style="red")
+        expected = isinstance(error, Error | OSError)
+        message = error if expected else f"{explain(error)}. --debug shows the traceback"
+        stderr.print(f"error: {message}", style="red")
         sys.exit(2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
@@ -74,6 +74,8 @@ class Splits:
     test: Examples
     """Empty under `--validation-only`."""
     classes: Sequence[str] = ()
+    tested_elsewhere: bool = False
+    """Whether `test` is of another dataset, as under `--test-on`."""
 
     @property
     def held_out(self) -> Examples:
@@ -118,8 +120,11 @@ class Task(Plugin):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(getattr(self, "metrics", None), Metric):
+        metrics = getattr(self, "metrics", None)
+        if not isinstance(metrics, tuple | list) or not all(isinstance(m, Metric) for m in metrics):
             raise UsageError("metrics must be a tuple; for one, write (Metric(...),) with a comma")
+        if not isinstance(self.needs, Set):
+            raise UsageError('needs must be a set, such as frozenset({"label"})')
 
     def run(
         self, trial: Trial, representation: Representation, backbone: Backbone | None

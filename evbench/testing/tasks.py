@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from evbench import spec
-from evbench.contracts.task import OVERALL, Metric, Outcome, PretrainingTask, Task, Trial
+from evbench.contracts.task import OVERALL, Outcome, PretrainingTask, Task, Trial
 from evbench.data import DataSource
 from evbench.runner.experiment import Experiment
 from evbench.runner.plan import plan
@@ -46,10 +46,7 @@ def _pretrained(task: PretrainingTask, folder: Path) -> Outcome:
 
 
 def declares_its_metrics(task: Task) -> None:
-    expect(getattr(task, "metrics", None), "it has no metrics")
-    for metric in task.metrics:
-        expect(isinstance(metric, Metric), f"{metric!r} is not an evbench.Metric")
-        expect(metric.better in ("higher", "lower"), f"{metric.name}: better is higher or lower")
+    expect(task.metrics, "it has no metrics")
     expect(len({m.name for m in task.metrics}) == len(task.metrics), "two metrics have one name")
 
 

@@ -7,13 +7,23 @@ from evbench.training.recipe import Recipe
 from evbench.training.task import Measures, TrainingTask
 
 if TYPE_CHECKING:
-    from evbench.training.acceleration import Replay, has_fast_bfloat16
+    from evbench.training.acceleration import Replay, has_fast_bfloat16, lay_out
     from evbench.training.learner import Learner
 
-__all__ = ["Learner", "Measures", "Recipe", "Replay", "TrainingTask", "has_fast_bfloat16"]
+__all__ = [
+    "Learner",
+    "Measures",
+    "Recipe",
+    "Replay",
+    "TrainingTask",
+    "has_fast_bfloat16",
+    "lay_out",
+]
 
 # These need torch, which a run with nothing to train never loads.
-_HOMES = {"Learner": "learner", "Replay": "acceleration", "has_fast_bfloat16": "acceleration"}
+_HOMES = {"Learner": "learner"} | dict.fromkeys(
+    ["Replay", "has_fast_bfloat16", "lay_out"], "acceleration"
+)
 
 
 def __getattr__(name: str) -> Any:

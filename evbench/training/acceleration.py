@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 # mallopt's options, from malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
@@ -32,6 +32,20 @@ def can_compile_for_cuda() -> bool:
     """Whether Triton is there, with the C compiler that it needs."""
     compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
     return bool(compiler and importlib.util.find_spec("triton"))
+
+
+def lay_out(network: nn.Module, shape: Sequence[int]) -> torch.memory_format:
+    """Make a network channels-last, unless it has a `view` or a 3-D layer that cannot take that."""
+    layout = torch.channels_last
+    try:
+        network.to(memory_format=layout)
+        with torch.no_grad():
+            network.eval()(torch.zeros(1, *shape).contiguous(memory_format=layout))
+    except RuntimeError:
+        layout = torch.contiguous_format
+        network.to(memory_format=layout)
+    network.train()
+    return layout
 
 
 @contextmanager

@@ -56,8 +56,7 @@ class Learner:
         shape = Shape(len(representation.output_channels), *size)
         with repeatable(trial.seed, trial.device):
             network = task.network(backbone, shape, trial.data)
-            network.to(memory_format=torch.channels_last)
-            self.model = Model(network, representation, zoom).to(trial.device)
+            self.model = Model(network, shape, representation, zoom).to(trial.device)
 
     def fit(self) -> None:
         """Train, from the last checkpoint if there is one, and leave the weights beside it."""

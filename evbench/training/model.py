@@ -6,8 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from evbench.contracts.backbone import Shape
 from evbench.contracts.representation import LearnedRepresentation, Representation
 from evbench.errors import DataError
+from evbench.training.acceleration import lay_out
 from evbench.training.zoom import zoomed
 
 # A channel that varies less than this, relative to its mean, counts as constant.
@@ -19,11 +21,11 @@ class Model(nn.Module):
     spread: Tensor
 
     def __init__(
-        self, network: nn.Module, representation: Representation, zoom: int | None
+        self, network: nn.Module, shape: Shape, representation: Representation, zoom: int | None
     ) -> None:
         super().__init__()
         self.network, self.zoom = network, zoom
-        self.stage = None
+        self.layout, self.stage = lay_out(network, shape), None
         if isinstance(representation, LearnedRepresentation) and representation.trainable:
             self.stage, self.selection = representation.stage(), representation.selection
         channels = len(representation.output_channels)
@@ -43,7 +45,7 @@ class Model(nn.Module):
 
     def forward(self, *inputs: Any) -> Tensor:
         scaled = (self.images(*inputs) - self.mean) / self.spread
-        outputs: Tensor = self.network(scaled.contiguous(memory_format=torch.channels_last))
+        outputs: Tensor = self.network(scaled.contiguous(memory_format=self.layout))
         return outputs.float()
 
     @torch.no_grad()

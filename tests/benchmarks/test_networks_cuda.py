@@ -88,7 +88,7 @@ def test_eff_classifier_training_step(width, height, compiled):
         nn.functional.cross_entropy(eager(images), labels).backward()
         optimizer.step()
 
-    model = Model(network.to(memory_format=torch.channels_last), voxel, None).to(DEVICE)
+    model = Model(network, shape, voxel, None).to(DEVICE)
     step = Step(model, task, steps=0, bfloat16=has_fast_bfloat16(DEVICE), graphable=True)
     losses = []
     compare(

@@ -178,3 +178,25 @@ def test_an_edited_module_reruns_once_it_is_reloaded(tmp_path, trained, monkeypa
 @pytest.mark.parametrize(("seeds", "expected"), [(3, {3}), ("1-2", {1, 2})])
 def test_seeds_may_be_written_as_in_a_suite(tmp_path, seeds, expected):
     assert set(toys.run(tmp_path, seeds=seeds).seed) == expected
+
+
+@pytest.mark.parametrize("task", ["classification:lr=0.05:batch_size=8", "complexity:seconds=0"])
+@pytest.mark.parametrize("layer", ["view", "3-D"])
+def test_a_backbone_that_cannot_be_channels_last_still_runs(tmp_path, task, layer):
+    from torch import nn
+
+    class Levels(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = nn.Conv2d(1, 4, 1) if layer == "view" else nn.Conv3d(1, 4, 1)
+
+        def forward(self, images):
+            if layer == "view":
+                return [self.conv(images).view(len(images), -1).view(-1, 4, 8, 8)]
+            return [self.conv(images[:, None])[:, :, 0]]
+
+    class Awkward(evbench.Backbone):
+        def pyramid(self, shape):
+            return Levels()
+
+    assert not toys.run(tmp_path, tasks=task, backbones=Awkward()).attrs["failures"]

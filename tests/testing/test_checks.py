@@ -85,8 +85,8 @@ class Counting(evbench.Task):
         )
 
 
-class Undeclared(Counting):
-    metrics = (evbench.Metric("other", "", "up"),)
+class Namesakes(Counting):
+    metrics = (evbench.Metric("count", "", "higher"), evbench.Metric("count", "", "lower"))
 
 
 class Unseeded(ToyDataset):
@@ -117,7 +117,7 @@ class FlowLast(ToyDataset):
         (MixesTheBatch, "batch equals single: they differ"),
         (Counting, "one seed gave two results"),
         (Counting, "runs without the test split"),
-        (Undeclared, "better is higher or lower"),
+        (Namesakes, "two metrics have one name"),
         (Unseeded, "gave other events"),
         (FlowLast, r"flow is \('float32', \(40, 24, 2\)\)"),
     ],

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import Identity
 from torch.nn.functional import interpolate
 
-from evbench import Events, Example, Splits, Task, Trial, spec
+from evbench import Events, Example, Shape, Splits, Task, Trial, spec
 from evbench.training.feed import Encoder, Feed
 from evbench.training.model import Model
 from evbench.training.zoom import zoomed
@@ -11,6 +12,7 @@ from tests import toys
 from tests.plugins.tasks.trials import Listed
 from tests.training.test_learner import Frozen, Trainable
 
+SHAPE = Shape(1, 16, 16)
 PATTERN = np.random.default_rng(0).integers([7, 5, 1000, 2], size=(200, 4)).T
 
 
@@ -37,7 +39,7 @@ def test_it_matches_torchs_resize_of_each_crop(side):
 def test_the_network_sees_the_same_wherever_the_events_lie():
     examples = Listed([placed(0, 0), placed(33, 25), placed(9, 4)])
     feed = Feed(examples, classification(""), Encoder(toys.Signed(), "cpu"))
-    images = Model(torch.nn.Identity(), toys.Signed(), 16).images(*feed.plain(np.arange(3)).inputs)
+    images = Model(Identity(), SHAPE, toys.Signed(), 16).images(*feed.plain(np.arange(3)).inputs)
     crop = torch.from_numpy(toys.Signed()(placed(0, 0).events))[None, :, :5, :7]
     expected = interpolate(crop, (16, 16), mode="bilinear")
     torch.testing.assert_close(images, expected.expand(3, -1, -1, -1), atol=1e-4, rtol=0)
@@ -46,7 +48,7 @@ def test_the_network_sees_the_same_wherever_the_events_lie():
 def test_a_flip_mirrors_the_zoomed_picture():
     task = classification(":hflip=true:batch_size=8")
     feed = Feed(Listed([placed(9, 4)] * 8), task, Encoder(toys.Signed(), "cpu"))
-    model = Model(torch.nn.Identity(), toys.Signed(), 16)
+    model = Model(Identity(), SHAPE, toys.Signed(), 16)
     (plain,) = model.images(*feed.plain(np.arange(1)).inputs)
     (batch,) = feed.shuffled(seed=0, epoch=0)
     kinds = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
-from evbench import Backbone, Range, Shape
+from evbench import Backbone, Range, Shape, UsageError
 
 if TYPE_CHECKING:
     from torch import nn
@@ -33,6 +33,8 @@ class _FromTimm(Backbone):
         return TimmBuilder(self.model_name, self.pretrained, self.size, self.dropout)
 
     def check(self, dense: bool) -> None:
+        if dense and self.dropout:
+            raise UsageError("dropout belongs to the classifier's head; leave it out for flow")
         self._builder().check(dense)
 
     def pyramid(self, shape: Shape) -> nn.Module:

@@ -63,6 +63,8 @@ class Complexity(Task):
     ) -> Outcome:
         import torch
 
+        from evbench.training import lay_out
+
         assert backbone
         windows, classes = spread_windows(trial.data.held_out, self.samples), trial.data.classes
         shape = Shape(len(representation.output_channels), windows[0].height, windows[0].width)
@@ -80,11 +82,12 @@ class Complexity(Task):
             # A stage that reads events one by one costs more on a longer window.
             stage_macs = fmean(count_macs(partial(representation, window)) for window in windows)
 
-        network.to(trial.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        layout = lay_out(network, shape)
+        network.to(trial.device).eval()
 
         def predict(events: Events) -> Tensor:
             images = representation.batch([events], trial.device)
-            outputs: Tensor = network(images.contiguous(memory_format=torch.channels_last))
+            outputs: Tensor = network(images.contiguous(memory_format=layout))
             return outputs.cpu()
 
         with torch.no_grad():

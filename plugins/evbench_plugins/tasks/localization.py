@@ -78,7 +78,8 @@ class Localization(Task):
 
     def _sides(self, trial: Trial) -> list[Examples]:
         data = trial.data
-        return [data.train, data.validation, data.test] if self.on == "all" else [data.held_out]
+        whole = self.on == "all" and not data.tested_elsewhere
+        return [data.train, data.validation, data.test] if whole else [data.held_out]
 
     def _score(self, trial: Trial, locate: Callable[[Events], Box | None]) -> Outcome:
         rows = [(side, index) for side in self._sides(trial) for index in range(len(side))]

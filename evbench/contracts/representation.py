@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -23,8 +24,10 @@ _FLOAT32 = np.dtype(np.float32)
 
 # Below this much work a window (events, plus a tenth of its output values), threads spend their
 # time passing the GIL; below this much a batch, waking them takes longer than the encoding.
-_THREADED_WINDOW = 8_000
+_THREADED_WINDOW = 14_000
 _THREADED_BATCH = 150_000
+# The same in seconds, for representations that do much with each event.
+_SLOW_WINDOW, _SLOW_BATCH = 25e-6, 500e-6
 # Smaller outputs are far inside the limit, and the allocator reuses their memory by itself.
 _LARGE_VALUES = 1 << 22
 
@@ -159,8 +162,7 @@ class Representation(Plugin):
         # Longest first, so that no thread is left with a long window at the end.
         order = sorted(range(len(windows)), key=sizes.__getitem__, reverse=True)
 
-        def encode(turn: int) -> None:
-            index = order[turn]
+        def encode(index: int) -> None:
             if fill and not selects:
                 fill(windows[index], images[index])
             else:
@@ -168,11 +170,16 @@ class Representation(Plugin):
 
         work = sum(sizes) + images.size // 10
         pays = work >= max(_THREADED_BATCH, _THREADED_WINDOW * len(windows))
-        if self.thread_safe and pays and len(windows) > 1:
-            threads.run(encode, len(windows), threads.available())
+        if not pays:
+            began = perf_counter()
+            encode(order.pop(len(order) // 2))
+            took = perf_counter() - began
+            pays = took > _SLOW_WINDOW and took * len(order) > _SLOW_BATCH
+        if self.thread_safe and pays and len(order) > 1:
+            threads.run(lambda turn: encode(order[turn]), len(order), threads.available())
         else:
-            for turn in range(len(windows)):
-                encode(turn)
+            for index in order:
+                encode(index)
         return images
 
 

@@ -33,15 +33,14 @@ def own_sources(start: Path, root: Path, package: str = "") -> dict[Path, Source
     while waiting:
         path = waiting.pop()
         if path not in sources:
-            status = path.stat()
-            sources[path] = _parse(path, (status.st_mtime_ns, status.st_size))
+            sources[path] = _parse(path.read_bytes(), path)
             waiting += _own_files(sources[path].imports, path, root, package)
     return sources
 
 
 @cache
-def _parse(path: Path, _version: object) -> Source:
-    tree = ast.parse(path.read_bytes(), path)
+def _parse(content: bytes, path: Path) -> Source:
+    tree = ast.parse(content, path)
     at_run_time = [node for node in tree.body if not _is_for_type_checkers(node)]
     nodes = list(ast.walk(ast.Module(at_run_time, [])))
     in_functions = (n for f in nodes if isinstance(f, ast.FunctionDef) for n in ast.walk(f))

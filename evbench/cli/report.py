@@ -48,7 +48,7 @@ def report(
 ) -> None:
     """Print or write the tables of stored results, each with its verdict."""
     from evbench.report import print_tables, render
-    from evbench.runner.frame import read_current
+    from evbench.runner.selection import read_current
 
     format = format or (_format_of(output) if output else Format.table)
     folders = folders or [DEFAULT_RESULTS]

@@ -9,8 +9,8 @@ from evbench.compare.changes import Bursts, Measurement, Scores, Timing
 from evbench.contracts.task import Metric
 from evbench.files import digest
 from evbench.report import tables
-from evbench.runner.frame import shared_plugins
 from evbench.runner.record import Record
+from evbench.runner.selection import shared_plugins
 from evbench.timing import PACE
 
 Measurements = dict[Metric, Measurement]

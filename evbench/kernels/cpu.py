@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evbench.events import Events
 from evbench.kernels import loops, threads
+from evbench.kernels.blocks import CACHE_LINE
 from evbench.kernels.steps import Steps
 from evbench.limits import check_tensor
 
@@ -22,7 +23,6 @@ _BANDED_BYTES = 8 << 20
 _MAX_BANDS = 8
 # A thread keeps its cells for the next window: fresh memory costs a page fault every 4 kB.
 _KEPT_BYTES = 128 << 20
-_CACHE_LINE = 64
 
 _scratch = threading.local()
 
@@ -99,8 +99,8 @@ def _cells(cell: np.dtype[Any], events: Events) -> tuple[NDArray[Any], NDArray[n
     check_tensor(cell.itemsize // 8, events.height, events.width)
     size, memory = pixels * (cell.itemsize + 1), kept.get("memory", ())
     if len(memory) < size:
-        memory = np.empty(size + _CACHE_LINE, np.uint8)
-        memory = memory[-memory.ctypes.data % _CACHE_LINE :]
+        memory = np.empty(size + CACHE_LINE, np.uint8)
+        memory = memory[-memory.ctypes.data % CACHE_LINE :]
     views = np.frombuffer(memory, cell, pixels), memory
     if size <= _KEPT_BYTES:
         kept.update(cell=cell, pixels=pixels, memory=memory, views=views)

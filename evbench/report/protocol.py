@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from evbench.report.tables import Table
 from evbench.report.text import listing
-from evbench.runner.frame import settings_label, shared_plugins
 from evbench.runner.record import Record, SuiteInfo
+from evbench.runner.selection import settings_label, shared_plugins
 
 
 def marks(table: Table) -> list[str]:
@@ -84,8 +84,7 @@ def _choices(table: Table) -> str:
 def _weights(table: Table) -> str:
     record = table.newest
     owners = [(row.label, row.newest.representation.weights) for row in table.rows]
-    others = (record.backbone, record.task, record.dataset, record.test_on)
-    owners += [(info.label, info.weights) for info in others if info]
+    owners += [(info.label, info.weights) for _, info in shared_plugins(record)]
     return _joined(f"{owner}: {weights}" for owner, weights in owners if weights)
 
 

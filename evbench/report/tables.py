@@ -14,15 +14,9 @@ from evbench.contracts.parameters import spell
 from evbench.contracts.task import OVERALL, Metric
 from evbench.files import digest
 from evbench.report.statistics import half_width
-from evbench.runner.frame import (
-    chosen,
-    current,
-    dataset_label,
-    outside_code,
-    settings_label,
-    table_of,
-)
+from evbench.runner.frame import dataset_label
 from evbench.runner.record import PluginInfo, Record
+from evbench.runner.selection import chosen, current, outside_code, settings_label, table_of
 
 _LEVEL = re.compile(r"(?P<kind>[^=]+)=(?P<level>-?\d+(\.\d*)?(e[-+]?\d+)?)")
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 
 from evbench.report.text import plain
-from evbench.runner.frame import current, to_frame
+from evbench.runner.frame import to_frame
 from evbench.runner.record import Record
+from evbench.runner.selection import current
 
 # Some locales split cells at a semicolon, so a formula could also start after one.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@＝＋－＠])")

@@ -9,8 +9,8 @@ from pathlib import Path
 from evbench.errors import Error
 from evbench.runner.executors import cluster
 from evbench.runner.executors.slurm import lost
-from evbench.runner.frame import current
 from evbench.runner.record import Record
+from evbench.runner.selection import current
 from evbench.runner.store import Store, read_records
 
 STATES = ("done", "running", "queued", "missing", "failed")
@@ -33,7 +33,7 @@ def survey(folder: Path) -> list[Standing]:
 
 
 def _stores(folder: Path) -> Iterator[Store]:
-    return (Store(marker.parent.parent) for marker in folder.glob("**/work/.gitignore"))
+    return (Store(marker.parent.parent) for marker in folder.rglob("work/.gitignore"))
 
 
 def _queue() -> Mapping[str, str] | None:

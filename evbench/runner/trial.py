@@ -16,9 +16,10 @@ from evbench.errors import Error, UsageError
 from evbench.loading import explain
 from evbench.pictures import channel_picture
 from evbench.runner import environment
-from evbench.runner.frame import dataset_label, settings_label
+from evbench.runner.frame import dataset_label
 from evbench.runner.plan import Job
 from evbench.runner.record import GALLERY, Record
+from evbench.runner.selection import settings_label
 from evbench.runner.store import Store, is_full_disk
 from evbench.runner.trained import TrainedBefore
 

@@ -10,6 +10,7 @@ import pytest
 import evbench
 from evbench.runner.executors import slurm
 from evbench.runner.status import survey
+from evbench.runner.store import Store
 from tests.runner.executors.stage import CLOCK, PLAY, outcomes, probing, records, until
 
 COMMANDS = {
@@ -105,7 +106,7 @@ def test_a_job_that_vanishes_is_a_failure_and_goes_out_again(stage):
     assert states() == {0: "failed"}
     stage.run(executor=DETACHED)
     assert len(sent()) == 2
-    assert not list(Path("results/local/work/slurm").glob("1_*"))
+    assert not list(Store(Path("results/local")).slurm_files.glob("1_*"))
 
 
 def test_a_queue_that_never_answers_ends_the_wait(stage):
